@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS include/visum/base.h version_lines REGEX "^#define VISUM_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version_lines}")
+string(JOIN "." version ${version})
+project(visum VERSION ${version} LANGUAGES C
+        DESCRIPTION "Computer vision with the same answers on the CPU and the GPU")
+
+set(VISUM_KERNELS auto CACHE STRING "What compiles the GPU kernels: auto, clang, nvcc or none")
+option(VISUM_IO "Build libvisum-io and the command line" ON)
+option(VISUM_TESTS "Build the tests and the benchmark" OFF)
+option(VISUM_WERROR "Treat warnings as errors" OFF)
+set(VISUM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+include(cmake/Library.cmake)
+include(cmake/Simd.cmake)
+include(cmake/Kernels.cmake)
+
+add_subdirectory(src)
+visum_install_package()
+
+if(VISUM_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,25 @@
+# libvisum. Each .c file of these folders is part of it, and each *_simd.c once per instruction set.
+file(GLOB sources CONFIGURE_DEPENDS core/*.c cuda/*.c ops/*/*.c)
+set(simd_sources ${sources})
+list(FILTER sources EXCLUDE REGEX "_simd\\.c$")
+list(FILTER simd_sources INCLUDE REGEX "_simd\\.c$")
+
+add_library(visum-objects OBJECT ${sources})
+target_include_directories(visum-objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
+set_source_files_properties(core/status.c PROPERTIES
+                            COMPILE_DEFINITIONS VISUM_VERSION_TEXT="${PROJECT_VERSION}")
+if(simd_sources)
+    visum_add_simd_objects(visum-simd ${simd_sources})
+endif()
+
+visum_add_kernels(move core/move.cu)
+
+visum_embed_kernels(visum-objects)
+
+set(system_libraries -pthread m ${CMAKE_DL_LIBS})
+visum_add_library(visum
+    DESCRIPTION ${PROJECT_DESCRIPTION}
+    OBJECTS visum-objects ${visum-simd}
+    SHARED PRIVATE ${system_libraries}
+    STATIC PRIVATE ${system_libraries}
+    PKG_LIBS "-pthread -lm -ldl")

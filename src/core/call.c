@@ -1,0 +1,81 @@
+#include "core/call.h"
+
+#include <inttypes.h>
+
+#include <visum/device.h>
+
+bool visum_call_begin(visum_call *call, visum_stream *stream, const char *name)
+{
+    call->stream = stream;
+    call->options = NULL;
+    call->gpu = stream && stream->device.context ? stream->device.context->gpu : NULL;
+    call->workers = visum_threads();
+    call->capture_known = call->capturing = false;
+    call->scope = (visum_context_scope){0};
+    call->outer_name = visum_error_scope(name);
+    call->status = stream ? visum_context_enter(stream->device.context, &call->scope)
+                          : VISUM_FAIL(VISUM_ERROR_ARGUMENT, "stream is NULL");
+    return visum_call_live(call);
+}
+
+visum_status visum_call_end(visum_call *call)
+{
+    if (call->stream)
+        visum_scratch_finish(call);
+    visum_context_leave(&call->scope);
+    visum_error_scope(call->outer_name);
+    return call->status;
+}
+
+bool visum_call_is_captured(visum_call *call)
+{
+    if (!call->capture_known && visum_call_live(call))
+        call->capture_known =
+            visum_note(call, visum_stream_is_capturing(call->stream, &call->capturing));
+    return call->capturing;
+}
+
+bool visum_call_may_wait(visum_call *call, const char *reason)
+{
+    if (visum_call_is_captured(call) && visum_call_live(call))
+        visum_note(call,
+                   VISUM_FAIL(VISUM_ERROR_CAPTURE,
+                              "%s is not possible while the stream is being captured", reason));
+    return visum_call_live(call);
+}
+
+bool visum_call_wait(visum_call *call, const char *reason)
+{
+    if (visum_call_may_wait(call, reason) && call->gpu)
+        visum_note(call, VISUM_CU(cuStreamSynchronize, call->stream->native));
+    return visum_call_live(call);
+}
+
+static visum_status launch(visum_stream *stream, const visum_module *module, const char *kernel,
+                           visum_grid grid, const void *arguments)
+{
+    if (grid.blocks > INT32_MAX)
+        return VISUM_FAIL(VISUM_ERROR_LIMIT, "%" PRId64 " blocks are more than a GPU can launch",
+                          grid.blocks);
+    visum_context *context = stream->device.context;
+    cu_function function = NULL;
+    VISUM_TRY(visum_module_find_kernel(&function, &context->modules, context->gpu, module, kernel));
+    void *parameters[] = {(void *)arguments};
+    return VISUM_CU(cuLaunchKernel, function, (unsigned)grid.blocks, 1, 1, (unsigned)grid.threads,
+                    1, 1, (unsigned)grid.shared_bytes, stream->native, parameters, NULL);
+}
+
+void visum_launch(visum_call *call, const visum_module *module, const char *kernel, visum_grid grid,
+                  const void *arguments)
+{
+    visum_trace(call, kernel);
+    if (visum_call_live(call))
+        visum_note(call, launch(call->stream, module, kernel, grid, arguments));
+}
+
+void visum_clear(visum_call *call, void *memory, int64_t size)
+{
+    if (visum_call_live(call))
+        visum_note(call, VISUM_CU(cuMemsetD8Async, visum_cu_pointer(memory), 0, (size_t)size,
+                                  call->stream->native));
+}

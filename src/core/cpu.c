@@ -1,0 +1,144 @@
+#include "core/cpu.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "core/portable.h"
+#include "core/status.h"
+
+#ifdef __x86_64__
+static const char *const level_names[] = {"reference", "baseline", "avx2", "avx512"};
+
+visum_cpu_level visum_cpu_supported_level(void)
+{
+    /* These also ask whether the system saves the wide registers. */
+    __builtin_cpu_init();
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
+        !__builtin_cpu_supports("bmi2"))
+        return VISUM_CPU_BASELINE;
+    if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512bw") ||
+        !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vl"))
+        return VISUM_CPU_AVX2;
+    return VISUM_CPU_AVX512;
+}
+
+void visum_cpu_model(char *text, size_t size)
+{
+    unsigned brand[13] = {0};
+    for (size_t i = 0; i < 3; i++)
+        __get_cpuid(0x80000002 + (unsigned)i, &brand[4 * i], &brand[4 * i + 1], &brand[4 * i + 2],
+                    &brand[4 * i + 3]);
+    const char *name = (const char *)brand;
+    snprintf(text, size, "%s", name + strspn(name, " "));
+    for (size_t end = strlen(text); end && text[end - 1] == ' '; end--)
+        text[end - 1] = 0;
+}
+#else
+static const char *const level_names[] = {"reference", "neon"};
+
+visum_cpu_level visum_cpu_supported_level(void)
+{
+    return VISUM_CPU_NEON;
+}
+
+void visum_cpu_model(char *text, size_t size)
+{
+    snprintf(text, size, "64-bit Arm");
+}
+#endif
+
+const char *visum_cpu_level_name(visum_cpu_level level)
+{
+    return level_names[level];
+}
+
+visum_cpu_level visum_cpu_level_find(const char *name)
+{
+    /* On Arm the baseline is NEON. */
+    if (strcmp(name, "baseline") == 0)
+        return VISUM_CPU_REFERENCE + 1;
+    visum_cpu_level level = VISUM_CPU_REFERENCE;
+    while (level < VISUM_CPU_LEVELS && strcmp(name, level_names[level]) != 0)
+        level++;
+    return level;
+}
+
+visum_cpu_level visum_cpu_default_level(void)
+{
+    const visum_cpu_level supported = visum_cpu_supported_level();
+    const char *name = getenv("VISUM_CPU");
+    if (!name || !*name)
+        return supported;
+    const visum_cpu_level cap = visum_cpu_level_find(name);
+    if (cap == VISUM_CPU_LEVELS)
+        visum_log(VISUM_LOG_WARNING, "VISUM_CPU=%s is ignored: it is not a level such as %s", name,
+                  level_names[supported]);
+    return cap < supported ? cap : supported;
+}
+
+/* Reads the first line of a file that starts with `prefix`, without the prefix and the newline. */
+static bool read_line(const char *path, const char *prefix, char line[PATH_MAX])
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    const size_t length = strlen(prefix);
+    bool found = false;
+    while (!found && fgets(line, PATH_MAX, file))
+        found = strncmp(line, prefix, length) == 0;
+    fclose(file);
+    if (found) {
+        line[strcspn(line, "\n")] = 0;
+        memmove(line, line + length, strlen(line + length) + 1);
+    }
+    return found;
+}
+
+/* "max" and -1 both mean that there is no quota. */
+static int64_t processors_in_quota(const char *quota, const char *period)
+{
+    const int64_t allowed = strtoll(quota, NULL, 10), every = strtoll(period, NULL, 10);
+    return allowed > 0 && every > 0 ? visum_div_up(allowed, every) : INT_MAX;
+}
+
+static int64_t cgroup_v1_limit(void)
+{
+    char quota[PATH_MAX], period[PATH_MAX];
+    if (!read_line("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "", quota) ||
+        !read_line("/sys/fs/cgroup/cpu/cpu.cfs_period_us", "", period))
+        return INT_MAX;
+    return processors_in_quota(quota, period);
+}
+
+/* Any ancestor of our group may hold the quota. */
+static int64_t cgroup_v2_limit(void)
+{
+    char group[PATH_MAX], path[PATH_MAX + 32], line[PATH_MAX];
+    int64_t limit = INT_MAX;
+    if (!read_line("/proc/self/cgroup", "0::", group))
+        return limit;
+    for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
+        *end = 0;
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s/cpu.max", group);
+        if (read_line(path, "", line))
+            limit = visum_min(limit, processors_in_quota(line, line + strcspn(line, " ")));
+    }
+    return limit;
+}
+
+int visum_cpu_count(void)
+{
+    cpu_set_t allowed;
+    const int64_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                              ? CPU_COUNT(&allowed)
+                              : sysconf(_SC_NPROCESSORS_ONLN);
+    return (int)visum_clamp(count, 1, visum_min(cgroup_v1_limit(), cgroup_v2_limit()));
+}

@@ -1,0 +1,36 @@
+/* What the processor can do. */
+#ifndef VISUM_CORE_CPU_H
+#define VISUM_CORE_CPU_H
+
+#include <stddef.h>
+
+/* In ascending order. Each but the first is a build of every *_simd.c file. */
+typedef enum visum_cpu_level {
+    VISUM_CPU_REFERENCE,
+#ifdef __x86_64__
+    VISUM_CPU_BASELINE,
+    VISUM_CPU_AVX2,
+    VISUM_CPU_AVX512,
+#else
+    VISUM_CPU_NEON,
+#endif
+    VISUM_CPU_LEVELS
+} visum_cpu_level;
+
+const char *visum_cpu_level_name(visum_cpu_level level);
+
+/* VISUM_CPU_LEVELS if there is no such level. */
+visum_cpu_level visum_cpu_level_find(const char *name);
+
+/* The highest level that the processor has. */
+visum_cpu_level visum_cpu_supported_level(void);
+
+/* That, capped by VISUM_CPU. */
+visum_cpu_level visum_cpu_default_level(void);
+
+/* How many processors affinity and the cgroup quota give this process. */
+int visum_cpu_count(void);
+
+void visum_cpu_model(char *text, size_t size);
+
+#endif

@@ -1,0 +1,109 @@
+/* The descriptor of an operation. It drives the argument checks, the front ends, the differential
+ * tests and the benchmark. docs/architecture.md shows how to add one. */
+#ifndef VISUM_CORE_OP_H
+#define VISUM_CORE_OP_H
+
+#include <visum/ops.h>
+
+#include "core/call.h"
+
+enum {
+    VISUM_TYPES_ALL = (1 << (VISUM_S64 + 1)) - 1,
+    VISUM_TYPES_PHOTO = 1 << VISUM_U8 | 1 << VISUM_U16 | 1 << VISUM_F32
+};
+
+enum {
+    VISUM_OP_IN_PLACE = 1, /* an output may be the very view that an input is */
+    VISUM_OP_MOVES = 2     /* its drivers take any layout, and on a GPU any memory, as it is */
+};
+
+/* A row of the benchmark. */
+typedef struct visum_bench_case {
+    const char *label; /* NULL ends a list */
+    visum_type type;
+    int64_t width, height, channels, batch;
+    bool masked;
+    const char *options; /* "h=10 patch=7", or NULL */
+    double gpu_target;   /* microseconds on an H200; 0 for none */
+    double cpu_target;   /* how many times as fast as OpenCV; 0 for none */
+} visum_bench_case;
+
+typedef struct visum_op_def {
+    visum_op info; /* first, so that either pointer gives the other */
+    visum_operand inputs[VISUM_MAX_OPERANDS], outputs[VISUM_MAX_OPERANDS];
+    const visum_option *options;
+    uint32_t flags;
+
+    /* These get checked inputs, perhaps with no data, and complete options. Each may be NULL. */
+
+    /* What the tables above cannot say. */
+    visum_status (*check)(const visum_image *const *inputs, const void *options);
+    /* Sets the outputs, which start as dense images like the first input. */
+    void (*shapes)(const visum_image *const *inputs, const void *options, visum_image *outputs);
+    /* How many pixels around an output pixel decide it. NULL: the whole image. */
+    int64_t (*reach)(const void *options);
+    /* How far results may differ between devices, as a fraction of the largest finite magnitude in
+     * the first input. NULL or 0: the same bytes, though any NaN may stand for any other. */
+    double (*tolerance)(const visum_image *const *inputs);
+
+    void (*reference)(visum_call *call);
+    void (*cpu)(visum_call *call);
+    void (*gpu)(visum_call *call);
+
+    /* Options for the differential tests, ended by NULL, that between them reach every path, each
+     * at small cost. A text is like "patch=1..9 norm=l2 h_channels=0..40": a range is drawn from, a
+     * list gets a value for each channel, a choice that is not named is drawn too, and the rest
+     * keep their defaults. */
+    const char *const *trials;
+    const visum_bench_case *bench;
+} visum_op_def;
+
+#define VISUM_OP(name) extern const visum_op_def visum_op_def_##name;
+#include "core/ops.def"
+#undef VISUM_OP
+
+static inline const visum_op_def *visum_op_def_of(const visum_op *op)
+{
+    return (const visum_op_def *)op;
+}
+
+/* Room for any operation's options. */
+typedef union visum_any_options {
+    uint32_t size;
+    double aligned;
+    uint8_t bytes[256];
+} visum_any_options;
+
+/* Defaults, and the checking of a caller's struct, which may be from another release: a shorter one
+ * is completed, and a longer one taken if all that we do not know is zero. `size` is ours. */
+void visum_init_options(const visum_option *table, int count, size_t size, void *options,
+                        size_t options_size);
+visum_status visum_resolve_options(const visum_option *table, int count, size_t size,
+                                   const void *given, visum_any_options *resolved);
+
+/* Checks the inputs, resolves the options and describes the outputs. */
+visum_status visum_op_plan(const visum_op_def *op, const visum_image *const *inputs,
+                           const void *options, visum_any_options *resolved, visum_image *shapes);
+
+/* Checks the outputs against those shapes, and where all the operands lie. */
+visum_status visum_op_check_operands(const visum_op_def *op, const visum_stream *stream,
+                                     const visum_image *const *inputs,
+                                     const visum_image *const *outputs, const visum_image *shapes);
+
+/* That an image has data, in memory that the stream works on. */
+visum_status visum_check_place(const visum_stream *stream, const visum_image *image,
+                               const char *name);
+
+/* That no two elements of an output share memory. */
+visum_status visum_check_writable(const visum_image *image, const char *name);
+
+static inline bool visum_is_small_result(const visum_operand *operand)
+{
+    return operand->kind == VISUM_OPERAND_VECTOR || operand->kind == VISUM_OPERAND_SCALAR;
+}
+
+/* For options of kind VISUM_OPTION_CHOICE, in the order of the public enumerations. */
+extern const char *const visum_border_names[];
+extern const char *const visum_norm_names[];
+
+#endif

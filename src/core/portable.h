@@ -1,0 +1,169 @@
+/* What C and CUDA code share: the way to declare a function for both, exact mathematics, views as
+ * kernels see them, borders and saturation. Keep to the subset of C that is also C++. */
+#ifndef VISUM_CORE_PORTABLE_H
+#define VISUM_CORE_PORTABLE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <visum/image.h>
+
+#if defined(__NVCC__)
+#define VISUM_INLINE static __device__ __forceinline__
+#define VISUM_TABLE static const __device__
+#define VISUM_MATH(name) name
+#elif defined(__CUDA__)
+#define VISUM_INLINE static inline __attribute__((device, always_inline))
+#define VISUM_TABLE static const __attribute__((device))
+#define VISUM_MATH(name) __builtin_##name
+#else
+/* Always inlined, so that constant arguments specialise a function as a template would. */
+#define VISUM_INLINE static inline __attribute__((always_inline, unused))
+#define VISUM_TABLE __attribute__((unused)) static const
+#define VISUM_MATH(name) __builtin_##name
+#endif
+
+/* Before a loop whose count is a constant, so that the arrays it indexes stay in registers. */
+#if defined(__NVCC__) || defined(__CUDA__)
+#define VISUM_UNROLL _Pragma("unroll")
+#define VISUM_NO_UNROLL _Pragma("unroll 1")
+#elif defined(__clang__) || defined(VISUM_STANDIN)
+#define VISUM_UNROLL
+#define VISUM_NO_UNROLL
+#else
+#define VISUM_UNROLL _Pragma("GCC unroll 16")
+#define VISUM_NO_UNROLL _Pragma("GCC unroll 1")
+#endif
+
+__extension__ typedef unsigned __int128 visum_u128;
+
+/* Only correctly rounded functions belong here: others differ between libm and the GPU. */
+
+VISUM_INLINE double visum_sqrt(double x)
+{
+    return VISUM_MATH(sqrt)(x);
+}
+
+VISUM_INLINE float visum_sqrtf(float x)
+{
+    return VISUM_MATH(sqrtf)(x);
+}
+
+VISUM_INLINE double visum_rint(double x)
+{
+    return VISUM_MATH(rint)(x);
+}
+
+VISUM_INLINE float visum_rintf(float x)
+{
+    return VISUM_MATH(rintf)(x);
+}
+
+VISUM_INLINE float visum_fabsf(float x)
+{
+    return VISUM_MATH(fabsf)(x);
+}
+
+VISUM_INLINE bool visum_is_finite(double x)
+{
+    return VISUM_MATH(fabs)(x) <= 1.7976931348623157e308;
+}
+
+VISUM_INLINE float visum_float_from_bits(uint32_t bits)
+{
+    union {
+        uint32_t bits;
+        float value;
+    } pun;
+    pun.bits = bits;
+    return pun.value;
+}
+
+VISUM_INLINE uint32_t visum_float_bits(float value)
+{
+    union {
+        uint32_t bits;
+        float value;
+    } pun;
+    pun.value = value;
+    return pun.bits;
+}
+
+VISUM_INLINE int32_t visum_min32(int32_t a, int32_t b)
+{
+    return a < b ? a : b;
+}
+
+VISUM_INLINE int32_t visum_max32(int32_t a, int32_t b)
+{
+    return a > b ? a : b;
+}
+
+VISUM_INLINE int32_t visum_clamp32(int32_t x, int32_t low, int32_t high)
+{
+    return visum_min32(visum_max32(x, low), high);
+}
+
+VISUM_INLINE int64_t visum_min(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+VISUM_INLINE int64_t visum_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+VISUM_INLINE int64_t visum_clamp(int64_t x, int64_t low, int64_t high)
+{
+    return visum_min(visum_max(x, low), high);
+}
+
+VISUM_INLINE int64_t visum_div_up(int64_t x, int64_t unit)
+{
+    return (x + unit - 1) / unit;
+}
+
+VISUM_INLINE int64_t visum_round_up(int64_t x, int64_t unit)
+{
+    return visum_div_up(x, unit) * unit;
+}
+
+/* Rounds to nearest, ties to even, and saturates to 0..max. NaN becomes 0. */
+VISUM_INLINE int32_t visum_narrow_unsigned(float x, float max)
+{
+    return (int32_t)visum_rintf(x > 0 ? (x < max ? x : max) : 0);
+}
+
+/* Interleaved images with no gap between pixels: all that a kernel needs of a visum_image. */
+typedef struct visum_view {
+    uint8_t *data;
+    int64_t width, height, batch;
+    int64_t row_stride, batch_stride;
+} visum_view;
+
+VISUM_INLINE uint8_t *visum_row(const visum_view *view, int64_t image, int64_t y)
+{
+    return view->data + image * view->batch_stride + y * view->row_stride;
+}
+
+/* The position in 0..size-1 that stands for position i, however far outside that lies; -1 for the
+ * constant border. */
+VISUM_INLINE int64_t visum_border_index(int64_t i, int64_t size, visum_border border)
+{
+    if (i >= 0 && i < size)
+        return i;
+    if (border == VISUM_BORDER_CONSTANT)
+        return -1;
+    if (border == VISUM_BORDER_REPLICATE || size == 1)
+        return i < 0 ? 0 : size - 1;
+    const int64_t repeats_edge = border == VISUM_BORDER_REFLECT;
+    const int64_t period = border == VISUM_BORDER_WRAP ? size : 2 * (size - 1 + repeats_edge);
+    /* Division is slow on a GPU, and only images smaller than their border need it. */
+    if (i < -period || i >= 2 * period)
+        i %= period;
+    i += i < 0 ? period : i >= period ? -period : 0;
+    return i < size ? i : period - repeats_edge - i;
+}
+
+#endif

@@ -1,0 +1,103 @@
+/* Running an operation: its operands are brought into the form that drivers take, and back. */
+#include <string.h>
+
+#include "core/move.h"
+#include "core/op.h"
+
+static visum_image scratch_like(visum_call *call, const visum_image *image)
+{
+    return visum_scratch_image(call, image->type, image->width, image->height, image->channels,
+                               image->batch);
+}
+
+static void prepare_input(visum_call *call, const visum_op_def *op, int index,
+                          const visum_image *given)
+{
+    visum_image *image = &call->in[index];
+    if (!given) {
+        memset(image, 0, sizeof *image);
+        return;
+    }
+    *image = *given;
+    if (!visum_is_interleaved(given) && !(op->flags & VISUM_OP_MOVES)) {
+        *image = scratch_like(call, given);
+        visum_move(call, given, image);
+    }
+    if (image->batch == 1)
+        image->batch_stride = 0;
+}
+
+static bool needs_mailbox(const visum_call *call, const visum_operand *operand,
+                          const visum_image *given)
+{
+    return call->gpu && visum_is_small_result(operand) && given->memory == VISUM_MEMORY_PAGEABLE;
+}
+
+/* Returns whether the call must wait for results in the mailbox. */
+static bool prepare_outputs(visum_call *call, const visum_op_def *op,
+                            const visum_image *const *given, const visum_image *shapes)
+{
+    int64_t offsets[VISUM_MAX_OPERANDS], mailbox_size = 0;
+    for (int i = 0; i < op->info.output_count; i++) {
+        offsets[i] = mailbox_size;
+        if (needs_mailbox(call, &op->outputs[i], given[i]))
+            mailbox_size += visum_round_up(shapes[i].batch_stride * shapes[i].batch, 64);
+    }
+    uint8_t *mailbox = mailbox_size ? visum_mailbox(call, (size_t)mailbox_size) : NULL;
+    for (int i = 0; i < op->info.output_count; i++) {
+        call->out[i] = *given[i];
+        if (needs_mailbox(call, &op->outputs[i], given[i])) {
+            call->out[i] = shapes[i];
+            call->out[i].memory = VISUM_MEMORY_PINNED;
+            call->out[i].data = mailbox ? mailbox + offsets[i] : NULL;
+        } else if (!visum_is_interleaved(given[i]) && !(op->flags & VISUM_OP_MOVES)) {
+            call->out[i] = scratch_like(call, given[i]);
+        }
+    }
+    return mailbox_size;
+}
+
+static void execute(visum_call *call, const visum_op_def *op, const visum_image *const *inputs,
+                    const visum_image *const *outputs, const visum_image *shapes)
+{
+    const bool waits = prepare_outputs(call, op, outputs, shapes);
+    for (int i = 0; i < op->info.input_count; i++)
+        prepare_input(call, op, i, inputs[i]);
+
+    if (call->gpu)
+        op->gpu(call);
+    else if (call->stream->device.level == VISUM_CPU_REFERENCE)
+        op->reference(call);
+    else
+        op->cpu(call);
+
+    if (waits)
+        visum_call_wait(call, "a result in pageable memory");
+    for (int i = 0; i < op->info.output_count; i++) {
+        if (needs_mailbox(call, &op->outputs[i], outputs[i]))
+            visum_move_on_host(call, &call->out[i], outputs[i]);
+        else if (call->out[i].data != outputs[i]->data)
+            visum_move(call, &call->out[i], outputs[i]);
+    }
+}
+
+visum_status visum_op_run(const visum_op *op, visum_stream *stream,
+                          const visum_image *const *inputs, const visum_image *const *outputs,
+                          const void *options)
+{
+    if (!op)
+        return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "op_run: op is NULL");
+    const visum_op_def *def = visum_op_def_of(op);
+    visum_any_options resolved;
+    visum_image shapes[VISUM_MAX_OPERANDS];
+    visum_call call;
+    visum_call_begin(&call, stream, op->name);
+    call.options = &resolved;
+    if (call.status >= 0)
+        call.status = visum_op_plan(def, inputs, options, &resolved, shapes);
+    if (call.status >= 0)
+        call.status = visum_op_check_operands(def, stream, inputs, outputs, shapes);
+    if (call.status >= 0)
+        execute(&call, def, inputs, outputs, shapes);
+    return visum_call_end(&call);
+}

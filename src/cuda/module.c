@@ -1,0 +1,120 @@
+#include "cuda/module.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory.h"
+#include "core/status.h"
+
+typedef struct visum_loaded_module {
+    const visum_module *source;
+    cu_module handle;
+    struct visum_loaded_module *next;
+} loaded_module;
+
+/* Kernel names are unique across modules. */
+typedef struct visum_loaded_kernel {
+    char name[VISUM_KERNEL_NAME_SIZE];
+    cu_function handle;
+    struct visum_loaded_kernel *next;
+} loaded_kernel;
+
+static visum_status compile(cu_module *handle, const visum_module *module)
+{
+    char complaints[VISUM_MESSAGE_SIZE / 2] = "";
+    int options[] = {VCU_JIT_ERROR_LOG_BUFFER, VCU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {complaints, visum_cu_address(sizeof complaints)};
+    const visum_status status =
+        VISUM_CU(cuModuleLoadDataEx, handle, module->ptx, VISUM_COUNT(options), options, values);
+    if (status < 0 && complaints[0])
+        visum_log(VISUM_LOG_WARNING, "the driver refused module %s: %s", module->name, complaints);
+    return status;
+}
+
+static visum_status find_module(cu_module *handle, visum_module_cache *cache,
+                                const visum_module *module)
+{
+    loaded_module *loaded = cache->modules;
+    while (loaded && loaded->source != module)
+        loaded = loaded->next;
+    if (!loaded) {
+        loaded = visum_new(sizeof *loaded);
+        if (!loaded)
+            return VISUM_ERROR_OUT_OF_MEMORY;
+        const visum_status status = compile(&loaded->handle, module);
+        if (status < 0) {
+            free(loaded);
+            return status;
+        }
+        loaded->source = module;
+        loaded->next = cache->modules;
+        cache->modules = loaded;
+    }
+    *handle = loaded->handle;
+    return VISUM_OK;
+}
+
+static visum_status load_kernel(cu_function *function, visum_module_cache *cache,
+                                const visum_gpu *gpu, const visum_module *module, const char *name)
+{
+    cu_module handle = NULL;
+    int fixed_shared = 0;
+    VISUM_TRY(find_module(&handle, cache, module));
+    VISUM_TRY(VISUM_CU(cuModuleGetFunction, function, handle, name));
+    VISUM_TRY(VISUM_CU(cuFuncGetAttribute, &fixed_shared, VCU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                       *function));
+    return VISUM_CU(cuFuncSetAttribute, *function, VCU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                    gpu->shared_limit - fixed_shared);
+}
+
+static visum_status remember(loaded_kernel *_Atomic *bucket, const char *name, cu_function function)
+{
+    loaded_kernel *kernel = visum_new(sizeof *kernel);
+    if (!kernel)
+        return VISUM_ERROR_OUT_OF_MEMORY;
+    snprintf(kernel->name, sizeof kernel->name, "%s", name);
+    kernel->handle = function;
+    kernel->next = atomic_load(bucket);
+    atomic_store(bucket, kernel);
+    return VISUM_OK;
+}
+
+static cu_function look_up(loaded_kernel *_Atomic *bucket, const char *name)
+{
+    for (const loaded_kernel *kernel = atomic_load(bucket); kernel; kernel = kernel->next)
+        if (strcmp(kernel->name, name) == 0)
+            return kernel->handle;
+    return NULL;
+}
+
+static unsigned hash(const char *name)
+{
+    unsigned value = 0;
+    while (*name)
+        value = 31 * value + (unsigned char)*name++;
+    return value;
+}
+
+visum_status visum_module_find_kernel(cu_function *function, visum_module_cache *cache,
+                                      const visum_gpu *gpu, const visum_module *module,
+                                      const char *name)
+{
+    loaded_kernel *_Atomic *bucket = &cache->kernels[hash(name) % VISUM_MODULE_BUCKETS];
+    *function = look_up(bucket, name);
+    if (*function)
+        return VISUM_OK;
+
+    visum_log(VISUM_LOG_DEBUG, "loading kernel %s", name);
+    visum_status status = VISUM_OK;
+    pthread_mutex_lock(&cache->lock);
+    *function = look_up(bucket, name);
+    if (!*function) {
+        status = load_kernel(function, cache, gpu, module, name);
+        if (status >= 0)
+            status = remember(bucket, name, *function);
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return status;
+}

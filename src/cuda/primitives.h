@@ -1,0 +1,178 @@
+/* What kernels ask of the hardware, as inline PTX that clang and nvcc both take. The stand-in
+ * driver of the tests has its own version of this one header. Kernels include cuda/device.h. */
+#ifndef VISUM_CUDA_PRIMITIVES_H
+#define VISUM_CUDA_PRIMITIVES_H
+
+#include "core/portable.h"
+
+/* Opens the definition of a kernel, whose one parameter is `args`. Its blocks have at most
+ * `threads` threads, and the compiler leaves registers for `resident` of them on a multiprocessor.
+ */
+#define VISUM_KERNEL(name, args_type, threads, resident)                                           \
+    extern "C" __attribute__((global, launch_bounds(threads, resident))) void name(                \
+        const args_type args)
+
+extern __attribute__((shared, aligned(16))) uint8_t visum_shared_memory[];
+
+/* The block's shared memory, of the size that the launch gave, aligned to 16 bytes. */
+VISUM_INLINE uint8_t *visum_shared(void)
+{
+    return visum_shared_memory;
+}
+
+#ifdef __NVCC__
+#define VISUM_INDEX(nvcc_name, register_name) (nvcc_name.x)
+#else
+#define VISUM_INDEX(nvcc_name, register_name) __nvvm_read_ptx_sreg_##register_name##_x()
+#endif
+
+VISUM_INLINE int32_t visum_thread(void)
+{
+    return (int32_t)VISUM_INDEX(threadIdx, tid);
+}
+
+VISUM_INLINE int32_t visum_block_threads(void)
+{
+    return (int32_t)VISUM_INDEX(blockDim, ntid);
+}
+
+VISUM_INLINE int32_t visum_block(void)
+{
+    return (int32_t)VISUM_INDEX(blockIdx, ctaid);
+}
+
+VISUM_INLINE int32_t visum_blocks(void)
+{
+    return (int32_t)VISUM_INDEX(gridDim, nctaid);
+}
+
+/* Every thread of the block that has not returned must reach it. */
+VISUM_INLINE void visum_barrier(void)
+{
+    __syncthreads();
+}
+
+/* These four are for all 32 threads of a warp together. */
+
+VISUM_INLINE void visum_warp_barrier(void)
+{
+    asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+}
+
+/* The value that lane `lane`, modulo 32, passes. */
+VISUM_INLINE uint32_t visum_shuffle(uint32_t value, int32_t lane)
+{
+    asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(value) : "r"(lane));
+    return value;
+}
+
+VISUM_INLINE uint32_t visum_shuffle_xor(uint32_t value, int32_t lanes)
+{
+    asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(value) : "r"(lanes));
+    return value;
+}
+
+/* A bit for each lane. */
+VISUM_INLINE uint32_t visum_ballot(bool vote)
+{
+    uint32_t votes;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }"
+                 : "=r"(votes)
+                 : "r"((uint32_t)vote));
+    return votes;
+}
+
+/* Atomics, on global or shared memory. They return the old value and order nothing else. */
+
+#ifdef __NVCC__
+#define VISUM_ATOMIC_ADD(address, value) atomicAdd(address, value)
+#else
+#define VISUM_ATOMIC_ADD(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
+#endif
+
+VISUM_INLINE uint32_t visum_atomic_add32(uint32_t *address, uint32_t value)
+{
+    return VISUM_ATOMIC_ADD(address, value);
+}
+
+VISUM_INLINE uint64_t visum_atomic_add64(uint64_t *address, uint64_t value)
+{
+    return VISUM_ATOMIC_ADD((unsigned long long *)address, (unsigned long long)value);
+}
+
+/* The whole GPU sees this thread's earlier writes before its later ones. */
+VISUM_INLINE void visum_fence(void)
+{
+    asm volatile("membar.gl;" ::: "memory");
+}
+
+/* Reads global memory that another block of this launch has written. */
+VISUM_INLINE uint64_t visum_load_fresh64(const uint64_t *address)
+{
+    uint64_t value;
+    asm volatile("ld.volatile.u64 %0, [%1];" : "=l"(value) : "l"(address) : "memory");
+    return value;
+}
+
+/* Wide accesses, at addresses aligned to their size. */
+
+typedef struct __attribute__((aligned(8))) visum_words2 {
+    uint32_t word[2];
+} visum_words2;
+
+typedef struct __attribute__((aligned(16))) visum_words4 {
+    uint32_t word[4];
+} visum_words4;
+
+/* From global memory that this launch does not write. */
+VISUM_INLINE visum_words4 visum_load16(const void *address)
+{
+    visum_words4 v;
+    asm("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
+        : "=r"(v.word[0]), "=r"(v.word[1]), "=r"(v.word[2]), "=r"(v.word[3])
+        : "l"(address));
+    return v;
+}
+
+/* To global memory. */
+VISUM_INLINE void visum_store16(void *address, visum_words4 v)
+{
+    asm volatile("st.global.v4.u32 [%4], {%0, %1, %2, %3};" ::"r"(v.word[0]), "r"(v.word[1]),
+                 "r"(v.word[2]), "r"(v.word[3]), "l"(address)
+                 : "memory");
+}
+
+/* Packed bytes. */
+
+/* `sum` plus the dot product of four unsigned bytes with four others. */
+VISUM_INLINE uint32_t visum_dot4(uint32_t a, uint32_t b, uint32_t sum)
+{
+    asm("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+    return sum;
+}
+
+VISUM_INLINE uint32_t visum_absdiff4(uint32_t a, uint32_t b)
+{
+    uint32_t result;
+    asm("vabsdiff4.u32.u32.u32 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(0));
+    return result;
+}
+
+/* Byte i of the result is the byte of (low, high) that hex digit i of `selector` names, 0 to 7. A
+ * digit with 8 added gives that byte's top bit, eight times. */
+VISUM_INLINE uint32_t visum_permute(uint32_t low, uint32_t high, uint32_t selector)
+{
+    uint32_t result;
+    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
+    return result;
+}
+
+/* The low word of (low, high) shifted right by 0 to 31 bits. */
+VISUM_INLINE uint32_t visum_funnel_right(uint32_t low, uint32_t high, uint32_t bits)
+{
+    uint32_t result;
+    asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(bits));
+    return result;
+}
+
+#endif
