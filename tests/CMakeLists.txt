@@ -15,3 +15,7 @@ foreach(source ${test_sources})
     target_link_libraries(${name} PRIVATE visum-test-support)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+if(VISUM_IO)
+    add_subdirectory(io)
+endif()

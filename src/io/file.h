@@ -1,0 +1,43 @@
+/* Bytes on their way from and to files. Messages give the cause; the caller adds the path. */
+#ifndef VISUM_IO_FILE_H
+#define VISUM_IO_FILE_H
+
+#include <stdbool.h>
+
+#include <visum/base.h>
+
+/* A buffer that grows. Start from {0}, and free() `data`. */
+typedef struct io_bytes {
+    uint8_t *data;
+    size_t size, capacity;
+} io_bytes;
+
+/* Makes room for `count` more bytes. */
+visum_status io_reserve(io_bytes *bytes, size_t count);
+visum_status io_append(io_bytes *bytes, const void *data, size_t count);
+
+/* Gives a descriptor to close(). */
+visum_status io_open_input(int *descriptor, const char *path);
+
+/* Reads until the file ends or `bytes` holds `size` in all. */
+visum_status io_read_up_to(io_bytes *bytes, int descriptor, size_t size);
+
+enum { IO_PATH_SIZE = 4096 };
+
+/* Where an output goes. */
+typedef struct io_place {
+    enum { IO_PLACE_FILE, IO_PLACE_DEVICE, IO_PLACE_DESCRIPTOR } kind;
+    int descriptor;
+    char path[IO_PATH_SIZE]; /* with symbolic links followed */
+} io_place;
+
+/* Also checks that the place may be written. */
+visum_status io_find_place(io_place *place, const char *path);
+
+/* A file gets all the bytes, or stays as it was. */
+visum_status io_store(const io_place *place, const io_bytes *bytes);
+
+/* Puts the path before the message of an error. */
+visum_status io_name_file(visum_status status, const char *path);
+
+#endif
