@@ -23,6 +23,10 @@ include(cmake/Simd.cmake)
 include(cmake/Kernels.cmake)
 
 add_subdirectory(src)
+if(VISUM_IO)
+    add_subdirectory(src/io)
+    add_subdirectory(cli)
+endif()
 visum_install_package()
 
 if(VISUM_TESTS)

@@ -1,0 +1,6 @@
+# The command line. It links the shared libraries, so it can reach nothing that a user cannot.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(visum-cli ${sources})
+set_target_properties(visum-cli PROPERTIES OUTPUT_NAME visum)
+target_link_libraries(visum-cli PRIVATE visum-io m)
+install(TARGETS visum-cli)

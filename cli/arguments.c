@@ -1,0 +1,330 @@
+/* Turns arguments into a command. Not getopt_long(), whose abbreviations would take `--h` for
+ * `--help`, and would change their meaning whenever an operation gains an option. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli.h"
+
+static const char standard_input[] = "/dev/stdin", standard_output[] = "/dev/stdout";
+
+/* An argument such as "--h=3", and those after it. */
+typedef struct flag {
+    const char *text;
+    int length;   /* up to the '=' */
+    char **after; /* advances when a value is taken from there */
+} flag;
+
+static bool flag_is(const flag *given, const char *name)
+{
+    return given->text[1] == '-' && spells(given->text + 2, (size_t)given->length - 2, name);
+}
+
+/* NULL and a message if it is missing. */
+static const char *take_value(flag *given)
+{
+    const char *value = "";
+    if (given->text[given->length] == '=')
+        value = given->text + given->length + 1;
+    else if (*given->after && strncmp(*given->after, "--", 2) != 0)
+        value = *given->after++;
+    if (*value)
+        return value;
+    visum_set_error(VISUM_ERROR_ARGUMENT, "%.*s needs a value", given->length, given->text);
+    return NULL;
+}
+
+static visum_status take_text(flag *given, const char **text)
+{
+    *text = take_value(given);
+    return *text ? VISUM_OK : VISUM_ERROR_ARGUMENT;
+}
+
+static visum_status take_switch(const flag *given, bool *on)
+{
+    if (given->text[given->length] == '=')
+        return visum_set_error(VISUM_ERROR_ARGUMENT, "%.*s takes no value", given->length,
+                               given->text);
+    *on = true;
+    return VISUM_OK;
+}
+
+/* Reads a number that the option allows and that `ending` follows, and steps over both. */
+static bool scan_number(const char **text, char ending, const visum_option *option, double *value)
+{
+    char *end;
+    *value = strtod(*text, &end);
+    if (end == *text || *end != ending)
+        return false;
+    *text = end + 1;
+    return isfinite(*value) && *value >= option->min && *value <= option->max &&
+           (option->kind != VISUM_OPTION_INT || *value == floor(*value));
+}
+
+static bool parse_scalar(const char *text, const visum_option *option, double *value)
+{
+    if (option->kind == VISUM_OPTION_CHOICE) {
+        int index = 0;
+        while (option->choices[index] && !spells(text, strlen(text), option->choices[index]))
+            index++;
+        *value = index;
+        return option->choices[index] != NULL;
+    }
+    if (has_automatic_default(option) && strcmp(text, "auto") == 0) {
+        *value = option->initial;
+        return true;
+    }
+    return scan_number(&text, '\0', option, value);
+}
+
+static bool parse_list(const char *text, const visum_option *option, visum_list *list)
+{
+    int64_t count = 1;
+    for (const char *c = text; *c; c++)
+        count += *c == ',';
+    double *values = allocate((size_t)count, sizeof *values);
+    free((void *)list->values);
+    *list = (visum_list){values, count};
+    for (int64_t i = 0; i < count; i++)
+        if (!scan_number(&text, i + 1 < count ? ',' : '\0', option, &values[i]))
+            return false;
+    return true;
+}
+
+static visum_status bad_value(const visum_option *option, const char *text)
+{
+    return visum_set_error(VISUM_ERROR_ARGUMENT, "--%s is '%s'; it must be %s",
+                           dashed(option->name).text, text, allowed_values(option).text);
+}
+
+static visum_status take_scalar(flag *given, const visum_option *option, double *value)
+{
+    const char *text = take_value(given);
+    if (!text)
+        return VISUM_ERROR_ARGUMENT;
+    return parse_scalar(text, option, value) ? VISUM_OK : bad_value(option, text);
+}
+
+static visum_status take_op_option(flag *given, const visum_option *option, void *field)
+{
+    if (option->kind == VISUM_OPTION_LIST) {
+        const char *text = take_value(given);
+        if (!text)
+            return VISUM_ERROR_ARGUMENT;
+        return parse_list(text, option, field) ? VISUM_OK : bad_value(option, text);
+    }
+    if (option->kind == VISUM_OPTION_REAL)
+        return take_scalar(given, option, field);
+    double value = 0;
+    visum_status status = take_scalar(given, option, &value);
+    if (status >= 0)
+        *(int32_t *)field = (int32_t)value;
+    return status;
+}
+
+static visum_status take_max_pixels(flag *given, int64_t *max_pixels)
+{
+    static const visum_option option = {
+        .name = "max_pixels", .kind = VISUM_OPTION_INT, .initial = 1, .min = 1, .max = 1e12};
+    double value = 0;
+    visum_status status = take_scalar(given, &option, &value);
+    if (status >= 0)
+        *max_pixels = (int64_t)value;
+    return status;
+}
+
+static visum_status take_output(command *cmd, flag *given)
+{
+    const char *path = take_value(given);
+    if (!path)
+        return VISUM_ERROR_ARGUMENT;
+    for (int32_t i = 0; i < cmd->op->output_count; i++) {
+        if (!is_small_result(visum_op_output(cmd->op, i)) && !cmd->output_paths[i]) {
+            cmd->output_paths[i] = strcmp(path, "-") == 0 ? standard_output : path;
+            return VISUM_OK;
+        }
+    }
+    return visum_set_error(VISUM_ERROR_ARGUMENT, "%s %s, so it cannot take -o %s",
+                           dashed(cmd->op->name).text,
+                           count_image_outputs(cmd->op) ? "has its output already"
+                                                        : "prints its result and writes no image",
+                           path);
+}
+
+static visum_status set_input(command *cmd, int32_t index, const char *path)
+{
+    if (!path)
+        return VISUM_ERROR_ARGUMENT;
+    cmd->input_paths[index] = strcmp(path, "-") == 0 ? standard_input : path;
+    return VISUM_OK;
+}
+
+static visum_status take_input(command *cmd, const char *path)
+{
+    int count = 0;
+    for (int32_t i = 0; i < cmd->op->input_count; i++) {
+        if (visum_op_input(cmd->op, i)->optional)
+            continue;
+        if (!cmd->input_paths[i])
+            return set_input(cmd, i, path);
+        count++;
+    }
+    return visum_set_error(VISUM_ERROR_ARGUMENT, "%s takes %d input%s, so '%s' is one too many%s",
+                           dashed(cmd->op->name).text, count, count == 1 ? "" : "s", path,
+                           count_image_outputs(cmd->op) ? "; an output follows -o" : "");
+}
+
+static visum_status unknown_flag(const command *cmd, const flag *given)
+{
+    phrase name = dashed(cmd->op->name);
+    return visum_set_error(VISUM_ERROR_ARGUMENT,
+                           "%s has no option %.*s; 'visum %s --help' lists its options", name.text,
+                           given->length, given->text, name.text);
+}
+
+static visum_status take_common_flag(command *cmd, flag *given)
+{
+    static const visum_option quality = {
+        .name = "quality", .kind = VISUM_OPTION_INT, .initial = 1, .min = 1, .max = 100};
+    if (flag_is(given, "output") || spells(given->text, (size_t)given->length, "-o"))
+        return take_output(cmd, given);
+    if (flag_is(given, "device"))
+        return take_text(given, &cmd->device);
+    if (flag_is(given, "json"))
+        return take_switch(given, &cmd->json);
+    if (flag_is(given, "max_pixels"))
+        return take_max_pixels(given, &cmd->read.max_pixels);
+    if (count_image_outputs(cmd->op) == 0)
+        return unknown_flag(cmd, given);
+    if (flag_is(given, "format"))
+        return take_text(given, &cmd->write.format);
+    if (flag_is(given, "quality"))
+        return take_op_option(given, &quality, &cmd->write.quality);
+    if (flag_is(given, "allow_loss")) {
+        bool on = false;
+        visum_status status = take_switch(given, &on);
+        cmd->write.allow_loss = on;
+        return status;
+    }
+    return unknown_flag(cmd, given);
+}
+
+static visum_status take_flag(command *cmd, flag *given)
+{
+    for (int32_t i = 0; i < cmd->op->option_count; i++) {
+        const visum_option *option = visum_op_option(cmd->op, i);
+        if (flag_is(given, option->name))
+            return take_op_option(given, option, (char *)cmd->options + option->offset);
+    }
+    for (int32_t i = 0; i < cmd->op->input_count; i++) {
+        const visum_operand *input = visum_op_input(cmd->op, i);
+        if (input->optional && flag_is(given, input->name))
+            return set_input(cmd, i, take_value(given));
+    }
+    return take_common_flag(cmd, given);
+}
+
+static visum_status take_arguments(command *cmd, char **arguments)
+{
+    bool flags_ended = false;
+    visum_status status = VISUM_OK;
+    while (status >= 0 && *arguments) {
+        const char *text = *arguments++;
+        if (flags_ended || text[0] != '-' || text[1] == '\0') {
+            status = take_input(cmd, text);
+        } else if (strcmp(text, "--") == 0) {
+            flags_ended = true;
+        } else {
+            flag given = {text, (int)strcspn(text, "="), arguments};
+            status = take_flag(cmd, &given);
+            arguments = given.after;
+        }
+    }
+    return status;
+}
+
+static bool is_path(const char *path, const char *name)
+{
+    return path && strcmp(path, name) == 0;
+}
+
+static visum_status check_inputs(const command *cmd)
+{
+    phrase name = dashed(cmd->op->name);
+    int from_standard_input = 0;
+    for (int32_t i = 0; i < cmd->op->input_count; i++) {
+        if (!cmd->input_paths[i] && !visum_op_input(cmd->op, i)->optional)
+            return visum_set_error(VISUM_ERROR_ARGUMENT,
+                                   "%s needs an input file; 'visum %s --help' shows how", name.text,
+                                   name.text);
+        from_standard_input += is_path(cmd->input_paths[i], standard_input);
+    }
+    if (from_standard_input > 1)
+        return visum_set_error(VISUM_ERROR_ARGUMENT, "only one input can be standard input");
+    return VISUM_OK;
+}
+
+static visum_status check_outputs(const command *cmd)
+{
+    bool prints = cmd->json || count_image_outputs(cmd->op) < cmd->op->output_count;
+    for (int32_t i = 0; i < cmd->op->output_count; i++) {
+        if (!cmd->output_paths[i] && !is_small_result(visum_op_output(cmd->op, i)))
+            return visum_set_error(VISUM_ERROR_ARGUMENT, "%s needs an output: add -o FILE",
+                                   dashed(cmd->op->name).text);
+        if (!is_path(cmd->output_paths[i], standard_output))
+            continue;
+        if (prints)
+            return visum_set_error(VISUM_ERROR_ARGUMENT,
+                                   "standard output cannot take both an image and %s",
+                                   cmd->json ? "--json" : "the printed results");
+        if (isatty(STDOUT_FILENO))
+            return visum_set_error(VISUM_ERROR_ARGUMENT,
+                                   "standard output is a terminal; redirect it, or name a file");
+    }
+    return VISUM_OK;
+}
+
+/* -h counts only by itself: `nlmeans in.png -h 10` means --h, and must not seem to succeed. */
+static bool asks_for_help(char **arguments)
+{
+    if (arguments[0] && !arguments[1] && strcmp(arguments[0], "-h") == 0)
+        return true;
+    for (; *arguments && strcmp(*arguments, "--") != 0; arguments++)
+        if (strcmp(*arguments, "--help") == 0)
+            return true;
+    return false;
+}
+
+visum_status parse_command(command *cmd, const visum_op *op, char **arguments)
+{
+    *cmd = (command){.op = op,
+                     .input_paths = allocate((size_t)op->input_count, sizeof(char *)),
+                     .output_paths = allocate((size_t)op->output_count, sizeof(char *)),
+                     .device = "auto",
+                     .help = asks_for_help(arguments),
+                     .read = visum_read_defaults(),
+                     .write = visum_write_defaults()};
+    if (op->options_size > 0) {
+        cmd->options = allocate(1, op->options_size);
+        visum_op_init_options(op, cmd->options, op->options_size);
+    }
+    if (cmd->help)
+        return VISUM_OK;
+    visum_status status = take_arguments(cmd, arguments);
+    if (status >= 0)
+        status = check_inputs(cmd);
+    return status < 0 ? status : check_outputs(cmd);
+}
+
+void free_command(command *cmd)
+{
+    for (int32_t i = 0; i < cmd->op->option_count; i++) {
+        const visum_option *option = visum_op_option(cmd->op, i);
+        if (option->kind == VISUM_OPTION_LIST)
+            free((void *)((visum_list *)((char *)cmd->options + option->offset))->values);
+    }
+    free(cmd->options);
+    free((void *)cmd->input_paths);
+    free((void *)cmd->output_paths);
+}

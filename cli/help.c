@@ -1,0 +1,185 @@
+/* The help pages, made from the descriptors. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli.h"
+
+enum { PAGE_WIDTH = 80, ENTRY_INDENT = 24 };
+
+/* Goes on from `column` word by word, indents further lines, and returns the new column. */
+static int print_words(const char *text, int column, int indent)
+{
+    while (*(text += strspn(text, " \n"))) {
+        int length = (int)strcspn(text, " \n");
+        if (column > indent && column + 1 + length > PAGE_WIDTH)
+            column = printf("\n%*s", indent, "") > 0 ? indent : 0;
+        if (column > indent) {
+            putchar(' ');
+            column++;
+        }
+        printf("%.*s", length, text);
+        column += length;
+        text += length;
+    }
+    return column;
+}
+
+static int print_sentence(const char *text, int column, int indent)
+{
+    if (!text || !*text)
+        return column;
+    column = print_words(text, column, indent);
+    if (text[strlen(text) - 1] == '.')
+        return column;
+    putchar('.');
+    return column + 1;
+}
+
+static void print_paragraph(const char *text)
+{
+    if (!text)
+        return;
+    putchar('\n');
+    print_sentence(text, 0, 0);
+    putchar('\n');
+}
+
+/* `more` may be NULL. */
+static void print_entry(const char *label, const char *help, const char *more)
+{
+    if ((int)strlen(label) + 4 > ENTRY_INDENT)
+        printf("  %s\n%*s", label, ENTRY_INDENT, "");
+    else
+        printf("  %-*s", ENTRY_INDENT - 2, label);
+    int column = print_sentence(help, ENTRY_INDENT, ENTRY_INDENT);
+    print_sentence(more, column, ENTRY_INDENT);
+    putchar('\n');
+}
+
+static void print_common_options(bool writes_images)
+{
+    puts("\nCommon options:");
+    if (writes_images) {
+        print_entry("-o, --output FILE",
+                    "Where the image goes; - is standard output. The extension gives the format: "
+                    "png, jpg, jpeg, pbm, pgm, ppm, pnm, pam or pfm",
+                    NULL);
+        print_entry("--format NAME",
+                    "One of those formats, whatever the extension. Standard output gets png "
+                    "without it",
+                    NULL);
+        print_entry("--quality N", "The quality of JPEG, from 1 to 100",
+                    make_phrase("Default: %d", visum_write_defaults().quality).text);
+        print_entry("--allow-loss",
+                    "Convert an image whose alpha, colour or depth the format cannot hold, rather "
+                    "than refuse it",
+                    NULL);
+    }
+    print_entry("--device NAME",
+                "auto, cpu, cuda or cuda:N. The default, auto, takes a GPU if one is usable, and "
+                "says what it chose",
+                NULL);
+    print_entry("--json", "Print the results as one line of JSON", NULL);
+    print_entry("--max-pixels N", "Refuse an input of more pixels",
+                make_phrase("Default: %" PRId64, visum_read_defaults().max_pixels).text);
+}
+
+void print_help(void)
+{
+    puts("Usage: visum OPERATION INPUT... [-o OUTPUT] [OPTION...]\n"
+         "       visum OPERATION --help\n"
+         "       visum info [--json]\n"
+         "       visum --version");
+    print_paragraph("Computer vision with the same answers on the CPU and the GPU. An input is a "
+                    "PNG, JPEG, PNM or PFM file, or - for standard input. 'visum info' lists the "
+                    "devices");
+    puts("\nOperations:");
+    const visum_op *op;
+    for (int32_t i = 0; (op = visum_op_at(i)); i++)
+        print_entry(dashed(op->name).text, op->summary, NULL);
+    print_common_options(true);
+    print_paragraph("The exit status is 0 for success, 2 for wrong arguments, and 1 for any other "
+                    "failure");
+}
+
+/* Of the types that files can give. */
+static phrase describe_types(uint64_t types)
+{
+    static const visum_type readable[] = {VISUM_U8, VISUM_U16, VISUM_F32};
+    phrase result = {""};
+    for (size_t i = 0; i < sizeof readable / sizeof *readable; i++)
+        if (types >> readable[i] & 1)
+            result = make_phrase("%s%s%s", result.text, *result.text ? ", " : "",
+                                 visum_type_name(readable[i]));
+    return result;
+}
+
+static phrase describe_channels(int64_t min, int64_t max)
+{
+    if (max == 0)
+        return min > 1 ? make_phrase("%" PRId64 " or more", min) : make_phrase("any");
+    return min >= max ? make_phrase("%" PRId64, max)
+                      : make_phrase("%" PRId64 " to %" PRId64, min, max);
+}
+
+static void print_input(const visum_operand *input)
+{
+    phrase label =
+        input->optional ? make_phrase("--%s FILE", dashed(input->name).text) : make_phrase("INPUT");
+    phrase takes = make_phrase("Types: %s. Channels: %s", describe_types(input->types).text,
+                               describe_channels(input->min_channels, input->max_channels).text);
+    print_entry(label.text, input->help, takes.text);
+}
+
+static phrase describe_default(const visum_option *option)
+{
+    if (option->kind == VISUM_OPTION_LIST)
+        return make_phrase("none");
+    if (option->kind == VISUM_OPTION_CHOICE)
+        return dashed(option->choices[(int)option->initial]);
+    return has_automatic_default(option) ? make_phrase("auto") : format_number(option->initial);
+}
+
+static void print_option(const visum_option *option)
+{
+    static const char *const placeholders[] = {[VISUM_OPTION_INT] = "N",
+                                               [VISUM_OPTION_REAL] = "X",
+                                               [VISUM_OPTION_CHOICE] = "NAME",
+                                               [VISUM_OPTION_LIST] = "X,X,..."};
+    phrase label = make_phrase("--%s %s", dashed(option->name).text, placeholders[option->kind]);
+    phrase takes = make_phrase("Takes %s. Default: %s", allowed_values(option).text,
+                               describe_default(option).text);
+    print_entry(label.text, option->help, takes.text);
+}
+
+static void print_usage(const visum_op *op)
+{
+    printf("Usage: visum %s", dashed(op->name).text);
+    for (int32_t i = 0; i < op->input_count; i++)
+        if (!visum_op_input(op, i)->optional)
+            fputs(" INPUT", stdout);
+    for (int i = 0; i < count_image_outputs(op); i++)
+        fputs(" -o OUTPUT", stdout);
+    puts(" [OPTION...]");
+}
+
+void print_op_help(const visum_op *op)
+{
+    print_usage(op);
+    print_paragraph(op->summary);
+    print_paragraph(op->details);
+    puts("\nInputs:");
+    for (int32_t i = 0; i < op->input_count; i++)
+        print_input(visum_op_input(op, i));
+    puts("\nResults:");
+    for (int32_t i = 0; i < op->output_count; i++) {
+        const visum_operand *output = visum_op_output(op, i);
+        print_entry(is_small_result(output) ? output->name : "OUTPUT", output->help, NULL);
+    }
+    if (op->option_count > 0)
+        puts("\nOptions:");
+    for (int32_t i = 0; i < op->option_count; i++)
+        print_option(visum_op_option(op, i));
+    print_common_options(count_image_outputs(op) > 0);
+}

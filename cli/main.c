@@ -1,0 +1,118 @@
+/* Chooses what to do, and turns the outcome into a message and an exit status. */
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+enum { EXIT_USAGE = 2 };
+
+void *allocate(size_t count, size_t size)
+{
+    void *block = calloc(count > 0 ? count : 1, size);
+    if (!block) {
+        fputs("visum: out of memory\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    return block;
+}
+
+/* Errors are left to main(), which prints the last one with its file's name. */
+static void print_note(void *context, visum_log_level level, const char *message)
+{
+    (void)context;
+    if (level == VISUM_LOG_WARNING || level == VISUM_LOG_INFO)
+        fprintf(stderr, "visum: %s%s\n", level == VISUM_LOG_WARNING ? "warning: " : "", message);
+}
+
+static bool asks_for_help(const char *argument)
+{
+    return !strcmp(argument, "--help") || !strcmp(argument, "-h") || !strcmp(argument, "help");
+}
+
+static visum_status run_info(char **arguments)
+{
+    bool json = false;
+    for (; *arguments; arguments++) {
+        if (asks_for_help(*arguments)) {
+            puts("Usage: visum info [--json]\n\n"
+                 "Shows the version and the devices, and why there is no GPU if there is none.");
+            return VISUM_OK;
+        }
+        if (strcmp(*arguments, "--json") != 0)
+            return visum_set_error(VISUM_ERROR_ARGUMENT, "info takes only --json, not '%s'",
+                                   *arguments);
+        json = true;
+    }
+    return print_info(json);
+}
+
+static const visum_op *find_op(const char *name)
+{
+    const visum_op *op;
+    for (int32_t i = 0; (op = visum_op_at(i)); i++)
+        if (spells(name, strlen(name), op->name))
+            break;
+    return op;
+}
+
+static visum_status run_op(const char *name, char **arguments)
+{
+    const visum_op *op = find_op(name);
+    if (!op)
+        return visum_set_error(
+            VISUM_ERROR_ARGUMENT, "%s '%s'; 'visum --help' lists them",
+            name[0] == '-' ? "an operation must come before" : "there is no operation", name);
+    command cmd;
+    visum_status status = parse_command(&cmd, op, arguments);
+    if (status >= 0 && cmd.help)
+        print_op_help(op);
+    else if (status >= 0)
+        status = run_command(&cmd);
+    free_command(&cmd);
+    return status;
+}
+
+static visum_status dispatch(char **arguments)
+{
+    if (!arguments[0])
+        return visum_set_error(VISUM_ERROR_ARGUMENT,
+                               "usage: visum OPERATION INPUT... [-o OUTPUT] [OPTION...]; "
+                               "'visum --help' lists the operations");
+    if (asks_for_help(arguments[0])) {
+        if (arguments[1] && find_op(arguments[1]))
+            print_op_help(find_op(arguments[1]));
+        else
+            print_help();
+        return VISUM_OK;
+    }
+    if (strcmp(arguments[0], "--version") == 0) {
+        printf("visum %s\n", visum_version());
+        return VISUM_OK;
+    }
+    if (strcmp(arguments[0], "info") == 0)
+        return run_info(arguments + 1);
+    return run_op(arguments[0], arguments + 1);
+}
+
+int main(int argc, char **argv)
+{
+    /* A closed pipe and a file-size limit become write errors, which are reported and undone. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    /* JSON is UTF-8 whatever the user's locale. Numbers stay in the C locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    visum_set_log_handler(print_note, NULL);
+
+    visum_status status = dispatch(argc > 0 ? argv + 1 : argv);
+    if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
+        status =
+            visum_set_error(VISUM_ERROR_FILE, "standard output: cannot write: %s", strerror(errno));
+    if (status >= 0)
+        return EXIT_SUCCESS;
+    fprintf(stderr, "visum: %s\n", visum_last_error());
+    return status == VISUM_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+}

@@ -1,0 +1,133 @@
+/* Prints an operation's results and the list of devices, as text or as one line of JSON. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "cli.h"
+
+static void print_json_member(const char *before, const char *key, const char *value)
+{
+    printf("%s\"%s\": ", before, key);
+    print_json_string(value);
+}
+
+static void print_values(const visum_image *result, bool json)
+{
+    const double *values = result->data;
+    for (int64_t i = 0; i < result->width; i++) {
+        if (i > 0)
+            fputs(json ? ", " : " ", stdout);
+        /* JSON has no NaN and no infinity. */
+        fputs(json && !isfinite(values[i]) ? "null" : format_number(values[i]).text, stdout);
+    }
+}
+
+static void print_text_results(const command *cmd, const visum_image *outputs)
+{
+    for (int32_t i = 0; i < cmd->op->output_count; i++) {
+        const visum_operand *output = visum_op_output(cmd->op, i);
+        if (is_small_result(output)) {
+            printf("%s: ", output->name);
+            print_values(&outputs[i], false);
+            putchar('\n');
+        }
+    }
+}
+
+static void print_json_results(const command *cmd, const char *device, const visum_image *outputs)
+{
+    print_json_member("{", "operation", dashed(cmd->op->name).text);
+    print_json_member(", ", "device", device);
+    for (int32_t i = 0; i < cmd->op->input_count; i++)
+        if (cmd->input_paths[i])
+            print_json_member(", ", visum_op_input(cmd->op, i)->name, cmd->input_paths[i]);
+    for (int32_t i = 0; i < cmd->op->output_count; i++) {
+        const visum_operand *output = visum_op_output(cmd->op, i);
+        if (!is_small_result(output)) {
+            print_json_member(", ", output->name, cmd->output_paths[i]);
+            continue;
+        }
+        bool is_array = output->kind == VISUM_OPERAND_VECTOR;
+        printf(", \"%s\": %s", output->name, is_array ? "[" : "");
+        print_values(&outputs[i], true);
+        fputs(is_array ? "]" : "", stdout);
+    }
+    puts("}");
+}
+
+visum_status print_results(const command *cmd, const char *device, const visum_image *outputs)
+{
+    for (int32_t i = 0; i < cmd->op->output_count; i++)
+        if (!cmd->output_paths[i] && outputs[i].type != VISUM_F64)
+            return visum_set_error(VISUM_ERROR_TYPE, "cannot print a result of type %s",
+                                   visum_type_name(outputs[i].type));
+    if (cmd->json)
+        print_json_results(cmd, device, outputs);
+    else
+        print_text_results(cmd, outputs);
+    return VISUM_OK;
+}
+
+static phrase driver_version(const visum_device_info *info)
+{
+    return make_phrase("%d.%d", info->driver_version / 1000, info->driver_version % 1000 / 10);
+}
+
+static void print_text_device(const visum_device_info *info)
+{
+    const char *unit = info->gpu < 0 ? "thread" : "multiprocessor";
+    printf("%s: %s, %s, %d %s%s, %.1f GiB", info->name, info->model, info->architecture,
+           info->processors, unit, info->processors == 1 ? "" : "s",
+           (double)info->memory_size / (1 << 30));
+    if (info->gpu >= 0)
+        printf(", driver for CUDA %s", driver_version(info).text);
+    putchar('\n');
+}
+
+static void print_json_device(const visum_device_info *info)
+{
+    print_json_member(info->gpu < 0 ? "{" : ", {", "name", info->name);
+    print_json_member(", ", "model", info->model);
+    print_json_member(", ", "architecture", info->architecture);
+    printf(", \"processors\": %d, \"memory_size\": %" PRId64, info->processors, info->memory_size);
+    if (info->gpu >= 0)
+        print_json_member(", ", "driver_version", driver_version(info).text);
+    putchar('}');
+}
+
+static visum_status print_device(const char *name, bool json)
+{
+    visum_device_info info = {.size = sizeof info};
+    visum_status status = visum_device_describe(&info, name);
+    if (status >= 0)
+        (json ? print_json_device : print_text_device)(&info);
+    return status;
+}
+
+/* False and a message if there is no GPU, or one is unusable. */
+static bool print_gpus(bool json)
+{
+    int32_t count = visum_gpu_count();
+    bool all_usable = count > 0;
+    for (int32_t i = 0; i < count; i++)
+        all_usable &= print_device(make_phrase("cuda:%d", i).text, json) >= 0;
+    return all_usable;
+}
+
+visum_status print_info(bool json)
+{
+    printf(json ? "{\"version\": \"%s\", \"devices\": [" : "visum %s\n", visum_version());
+    visum_status status = print_device("cpu", json);
+    if (status < 0)
+        return status;
+    bool usable = print_gpus(json);
+    if (json && usable) {
+        puts("], \"gpu_error\": null}");
+    } else if (json) {
+        print_json_member("], ", "gpu_error", visum_last_error());
+        puts("}");
+    } else if (!usable) {
+        printf("cuda: %s\n", visum_last_error());
+    }
+    return VISUM_OK;
+}

@@ -1,0 +1,47 @@
+"""Fixtures for all the Python tests."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def build_dir():
+    """The CMake build under test: $VISUM_BUILD, or that of `make test`."""
+    path = Path(os.environ.get("VISUM_BUILD", ROOT / "build/dev"))
+    if not (path / "CMakeCache.txt").is_file():
+        pytest.fail(f"{path} is no build; run `make test`, or set VISUM_BUILD", pytrace=False)
+    return path.resolve()
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The public test images, which are not part of the project."""
+    if not os.environ.get("VISUM_DATA"):
+        pytest.skip("VISUM_DATA is not set")
+    return Path(os.environ["VISUM_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def cli(build_dir):
+    """Runs the command line, with `env` added to the environment.
+
+    In the CompletedProcess, stdout is bytes, since it may be an image, and stderr is text.
+    """
+
+    def run(*args, input=None, env=None):
+        result = subprocess.run(
+            [build_dir / "bin/visum", *map(str, args)],
+            input=input or b"",
+            env=os.environ | (env or {}),
+            capture_output=True,
+            check=False,
+        )
+        result.stderr = result.stderr.decode(errors="replace")
+        return result
+
+    return run
