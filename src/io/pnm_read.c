@@ -157,7 +157,7 @@ static visum_status read_pfm_scale(cursor *in, header *head)
     word scale = next_word(in, SIZE_MAX);
     bool is_number = scale.length > 0;
     for (size_t i = 0; i < scale.length; i++)
-        is_number &= is_digit(scale.text[i]) || memchr("+-.eE", scale.text[i], 5);
+        is_number &= scale.text[i] != '\0' && strchr("0123456789+-.eE", scale.text[i]);
     if (!is_number)
         return bad_word(in, "the scale", scale, "a number");
     head->little_endian = scale.text[0] == '-';

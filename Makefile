@@ -1,0 +1,53 @@
+# Shortcuts over CMake's presets; docs/building.md describes both. Each installs what it lacks.
+
+PREFIX ?= /usr/local
+CMAKE_FLAGS ?=
+BENCH_FLAGS ?=
+
+VENV := build/venv
+BUILD_PACKAGES := gcc libc6-dev clang cmake ninja-build pkg-config libpng-dev libjpeg-dev libexif-dev
+TEST_PACKAGES := $(BUILD_PACKAGES) g++ libcmocka-dev python3-venv
+
+.PHONY: release install configure-dev dev test bench gpu-bundle lint clean
+.NOTPARALLEL:
+
+release:
+	@scripts/require $(BUILD_PACKAGES)
+	cmake --preset release $(CMAKE_FLAGS)
+	cmake --build build/release
+
+install: release
+	cmake --install build/release --prefix "$(PREFIX)"
+
+configure-dev:
+	@scripts/require $(TEST_PACKAGES)
+	cmake --preset dev $(CMAKE_FLAGS)
+
+dev: configure-dev
+	cmake --build build/dev
+
+test: dev $(VENV)/tests.stamp
+	ctest --test-dir build/dev --output-on-failure --parallel $$(nproc)
+	VISUM_BUILD=build/dev $(VENV)/bin/python -m pytest -q -rfEs tests
+
+bench: dev $(VENV)/tests.stamp
+	VISUM_BUILD=build/dev $(VENV)/bin/python bench/run.py $(BENCH_FLAGS)
+
+gpu-bundle: configure-dev
+	cmake --build build/dev --target gpu-bundle
+
+lint: configure-dev $(VENV)/tests.stamp $(VENV)/scripts.stamp
+	@scripts/require git clang-format clang-tidy
+	git ls-files -co --exclude-standard '*.[ch]' '*.cu' | xargs clang-format --dry-run --Werror
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/python scripts/tidy.py build/dev
+
+clean:
+	rm -rf build
+
+$(VENV)/%.stamp: %/requirements.txt
+	python3 -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
+	touch $@
