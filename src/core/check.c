@@ -49,8 +49,9 @@ static visum_status check_input(const visum_op_def *op, const visum_image *const
 {
     const visum_operand *operand = &op->inputs[index];
     const visum_image *image = inputs[index], *first = inputs[0];
-    if (!image && operand->optional)
-        return VISUM_OK;
+    if (!image)
+        return operand->optional ? VISUM_OK
+                                 : VISUM_FAIL(VISUM_ERROR_ARGUMENT, "%s is NULL", operand->name);
     VISUM_TRY(visum_check_view(image, operand->name));
     VISUM_TRY(check_type(operand, image->type));
     VISUM_TRY(check_channels(operand, image->channels));
@@ -124,7 +125,8 @@ visum_status visum_check_place(const visum_stream *stream, const visum_image *im
     if (!image->data || image->memory == VISUM_MEMORY_MANAGED || owner == gpu)
         return VISUM_OK;
     char place[32] = "", worker[32] = "";
-    visum_append(place, sizeof place, owner < 0 ? "" : " on cuda:%d", owner);
+    if (owner >= 0)
+        visum_append(place, sizeof place, " on cuda:%d", owner);
     visum_append(worker, sizeof worker, gpu < 0 ? "the CPU" : "cuda:%d", gpu);
     return VISUM_FAIL(
         VISUM_ERROR_WRONG_MEMORY,

@@ -4,6 +4,7 @@
 
 #include "core/portable.h"
 
+/* Of a type that has been checked. */
 VISUM_INLINE int visum_element_size(visum_type type)
 {
     switch (type) {
@@ -16,10 +17,7 @@ VISUM_INLINE int visum_element_size(visum_type type)
     case VISUM_U32:
     case VISUM_S32:
     case VISUM_F32: return 4;
-    case VISUM_F64:
-    case VISUM_U64:
-    case VISUM_S64: return 8;
-    default: return 0;
+    default: return 8;
     }
 }
 

@@ -11,7 +11,7 @@ enum { HOST_ROW_ALIGNMENT = 64, GPU_ROW_ALIGNMENT = 128 };
 
 size_t visum_type_size(visum_type type)
 {
-    return (size_t)visum_element_size(type);
+    return visum_type_name(type) ? (size_t)visum_element_size(type) : 0;
 }
 
 const char *visum_type_name(visum_type type)
@@ -63,7 +63,7 @@ visum_status visum_check_shape(const visum_image *image, const char *name)
 {
     if (!image)
         return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "%s is NULL", name);
-    if (!visum_element_size(image->type))
+    if (!visum_type_size(image->type))
         return VISUM_FAIL(VISUM_ERROR_TYPE, "%s has type %d, which is not a visum_type", name,
                           image->type);
 
