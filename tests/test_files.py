@@ -53,7 +53,8 @@ def by_pillow(samples, kind, mode=None, **options):
 
 
 def pillow_reads(data):
-    return np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(data))))
+    image = ImageOps.exif_transpose(Image.open(io.BytesIO(data)))
+    return np.asarray(image.convert("RGB") if image.mode == "CMYK" else image)
 
 
 def opencv_reads(data):
@@ -233,6 +234,12 @@ def test_blank_png_is_not_taken_for_an_absurd_claim(files):
 def test_jpeg(files, channels, options):
     jpeg = by_pillow(noise(37, 43, channels), "JPEG", **options)
     assert_same(files.read(jpeg), pillow_reads(jpeg))
+
+
+def test_cmyk_jpeg_becomes_rgb(files):
+    file = io.BytesIO()
+    Image.frombytes("CMYK", (43, 37), noise(37, 43, 4).tobytes()).save(file, "JPEG")
+    assert_same(files.read(file.getvalue()), pillow_reads(file.getvalue()))
 
 
 def test_blank_jpeg_is_not_taken_for_an_absurd_claim(files):
@@ -448,7 +455,6 @@ def test_pixel_limit_is_exact(files, kind):
     ("data", "name"),
     [
         *[(by_pillow(noise(8, 8, 3), kind), kind) for kind in ("TIFF", "WebP", "BMP", "GIF")],
-        (by_pillow(noise(8, 8, 3), "JPEG", "CMYK"), "CMYK JPEG"),
         (b"\0\0\0\x18ftypheic\0\0\0\0", "HEIF"),
         (b"\0\0\0\x1cftypavif\0\0\0\0", "AVIF"),
         (b"\0\0\0\x18ftypisom\0\0\0\0", "MP4"),
@@ -578,7 +584,8 @@ def test_png_suite(files, data_dir):
 
 
 @pytest.mark.parametrize(
-    "name", ["gray.jpg", "progressive.jpg", *(f"exif/Landscape_{n}.jpg" for n in range(1, 9))]
+    "name",
+    ["cmyk.jpg", "gray.jpg", "progressive.jpg", *(f"exif/Landscape_{n}.jpg" for n in range(1, 9))],
 )
 def test_sample_jpegs(files, data_dir, name):
     data = (data_dir / "formats" / name).read_bytes()
@@ -587,7 +594,7 @@ def test_sample_jpegs(files, data_dir, name):
 
 @pytest.mark.parametrize(
     ("name", "kind"),
-    [("cmyk.jpg", "CMYK"), ("gray16.tif", "TIFF"), ("lossy.webp", "WebP"), ("rgb24.bmp", "BMP")],
+    [("gray16.tif", "TIFF"), ("lossy.webp", "WebP"), ("rgb24.bmp", "BMP")],
 )
 def test_unsupported_samples(files, data_dir, name, kind):
     assert kind in files.refusal((data_dir / "formats" / name).read_bytes())

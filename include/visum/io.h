@@ -35,8 +35,8 @@ static inline visum_read_options visum_read_defaults(void)
  *
  * The result is gray, gray and alpha, RGB or RGBA, upright by its EXIF orientation. Its type is u8,
  * u16 for samples of more than 8 bits, or f32 for PFM. Palettes are expanded, a transparent colour
- * becomes alpha, and integers of other depths are scaled to span their type. No gamma or colour
- * profile is applied. */
+ * becomes alpha, CMYK JPEG becomes RGB, and integers of other depths are scaled to span their type.
+ * No gamma or colour profile is applied. */
 VISUM_API visum_status visum_image_read(visum_image *image, const char *path,
                                         const visum_read_options *options);
 

@@ -103,10 +103,7 @@ static visum_status read_header(j_decompress_ptr jpeg, io_decoding *file)
     jpeg_mem_src(jpeg, file->data, file->size);
     jpeg_save_markers(jpeg, EXIF_MARKER, 0xffff);
     jpeg_read_header(jpeg, TRUE);
-    if (jpeg->out_color_space == JCS_CMYK)
-        return visum_set_error(VISUM_ERROR_FORMAT,
-                               "the file is CMYK JPEG, which is not supported; convert it to RGB");
-    if (jpeg->out_color_space != JCS_GRAYSCALE && jpeg->out_color_space != JCS_RGB)
+    if (jpeg->out_color_space == JCS_UNKNOWN)
         return visum_set_error(VISUM_ERROR_FORMAT, "JPEG with %d components is not supported",
                                jpeg->num_components);
     /* Huffman coding spends at least a bit on each block; arithmetic coding has no such floor. */
@@ -115,17 +112,40 @@ static visum_status read_header(j_decompress_ptr jpeg, io_decoding *file)
     return status < 0 ? status : read_orientation(jpeg, &file->orientation);
 }
 
-static visum_status read_pixels(j_decompress_ptr jpeg, visum_image *image)
+/* The inks are stored inverted, as Photoshop does it, so each is the light that it lets through. */
+static void read_cmyk_rows(j_decompress_ptr jpeg, const visum_image *image)
 {
-    jpeg_start_decompress(jpeg);
-    visum_status status = visum_image_alloc(image, NULL, VISUM_U8, jpeg->output_width,
-                                            jpeg->output_height, jpeg->output_components, 1);
-    if (status < 0)
-        return status;
+    JSAMPARRAY inks =
+        jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, jpeg->output_width * 4, 1);
+    while (jpeg->output_scanline < jpeg->output_height) {
+        uint8_t *rgb = io_row(image, jpeg->output_scanline);
+        jpeg_read_scanlines(jpeg, inks, 1);
+        for (int64_t x = 0; x < image->width; x++)
+            for (int c = 0; c < 3; c++)
+                rgb[3 * x + c] = (uint8_t)((inks[0][4 * x + c] * inks[0][4 * x + 3] + 127) / 255);
+    }
+}
+
+static void read_rows(j_decompress_ptr jpeg, const visum_image *image)
+{
     while (jpeg->output_scanline < jpeg->output_height) {
         JSAMPROW row = io_row(image, jpeg->output_scanline);
         jpeg_read_scanlines(jpeg, &row, 1);
     }
+}
+
+static visum_status read_pixels(j_decompress_ptr jpeg, visum_image *image)
+{
+    jpeg_start_decompress(jpeg);
+    visum_status status =
+        visum_image_alloc(image, NULL, VISUM_U8, jpeg->output_width, jpeg->output_height,
+                          jpeg->output_components == 1 ? 1 : 3, 1);
+    if (status < 0)
+        return status;
+    if (jpeg->out_color_space == JCS_CMYK)
+        read_cmyk_rows(jpeg, image);
+    else
+        read_rows(jpeg, image);
     jpeg_finish_decompress(jpeg);
     return VISUM_OK;
 }

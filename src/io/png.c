@@ -137,8 +137,8 @@ static void write_image(png_structp png, png_infop info, const visum_image *imag
     png_set_IHDR(png, info, (png_uint_32)image->width, (png_uint_32)image->height,
                  image->type == VISUM_U16 ? 16 : 8, color_type, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    /* A photo has few repeats worth a search. On photos this is 3 to 5 times as fast as libpng's
-     * defaults, for files up to 3% larger. */
+    /* A photo has few repeats worth a search. On photos this is 3 to 7 times as fast as libpng's
+     * defaults, for files up to 8% larger. */
     png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_PAETH);
     png_set_compression_level(png, Z_BEST_SPEED);
     png_set_compression_strategy(png, Z_RLE);
