@@ -1,4 +1,5 @@
 /* Chooses what to do, and turns the outcome into a message and an exit status. */
+#include <ctype.h>
 #include <errno.h>
 #include <locale.h>
 #include <signal.h>
@@ -20,12 +21,21 @@ void *allocate(size_t count, size_t size)
     return block;
 }
 
+/* A file's name may hold line ends and escape codes, which must not reach the terminal. */
+static void print_message(const char *prefix, const char *message)
+{
+    fprintf(stderr, "visum: %s", prefix);
+    for (const unsigned char *c = (const unsigned char *)message; *c; c++)
+        fprintf(stderr, iscntrl(*c) ? "\\x%02x" : "%c", *c);
+    fputc('\n', stderr);
+}
+
 /* Errors are left to main(), which prints the last one with its file's name. */
 static void print_note(void *context, visum_log_level level, const char *message)
 {
     (void)context;
     if (level == VISUM_LOG_WARNING || level == VISUM_LOG_INFO)
-        fprintf(stderr, "visum: %s%s\n", level == VISUM_LOG_WARNING ? "warning: " : "", message);
+        print_message(level == VISUM_LOG_WARNING ? "warning: " : "", message);
 }
 
 static bool asks_for_help(const char *argument)
@@ -105,6 +115,8 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     /* JSON is UTF-8 whatever the user's locale. Numbers stay in the C locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
+    /* Each message is one write, so that those of parallel runs do not mix. */
+    setvbuf(stderr, NULL, _IOLBF, 0);
     visum_set_log_handler(print_note, NULL);
 
     visum_status status = dispatch(argc > 0 ? argv + 1 : argv);
@@ -113,6 +125,6 @@ int main(int argc, char **argv)
             visum_set_error(VISUM_ERROR_FILE, "standard output: cannot write: %s", strerror(errno));
     if (status >= 0)
         return EXIT_SUCCESS;
-    fprintf(stderr, "visum: %s\n", visum_last_error());
+    print_message("", visum_last_error());
     return status == VISUM_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
 }

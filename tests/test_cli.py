@@ -137,6 +137,10 @@ def test_bad_place_is_refused_before_any_reading(cli, path, cause):
     fails(cli("copy", "absent.png", "-o", path), 1, f"{path[-100:]}: ", cause)
 
 
+def test_control_characters_in_a_name_are_shown_as_text(cli):
+    fails(cli("copy", "été\n\x1b[2J.png", "-o", "out.png"), 1, "été\\x0a\\x1b[2J.png: ")
+
+
 def test_loss_is_refused_before_a_device_is_chosen(cli):
     fails(cli("copy", "in.png", "-o", "out.pgm"), 1, "out.pgm: ", "colour")
 
