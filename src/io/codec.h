@@ -17,35 +17,35 @@ typedef struct io_decoding {
 } io_decoding;
 
 typedef visum_status io_decoder(io_decoding *file);
-io_decoder io_decode_png, io_decode_jpeg, io_decode_pnm;
+io_decoder visum_io_decode_png, visum_io_decode_jpeg, visum_io_decode_pnm;
 
 /* Refuses a size past the limit, or one that the file is too short for, given the fewest bits in
  * which its format can store a pixel. */
-visum_status io_check_claim(const io_decoding *file, int64_t width, int64_t height,
-                            double least_bits_per_pixel);
+visum_status visum_io_check_claim(const io_decoding *file, int64_t width, int64_t height,
+                                  double least_bits_per_pixel);
 
 /* `image` has interleaved pixels, and a type and channels that the format holds. */
 typedef visum_status io_encoder(io_bytes *file, const visum_image *image,
                                 const visum_write_options *options);
-io_encoder io_encode_png, io_encode_jpeg, io_encode_pbm, io_encode_pnm, io_encode_pam,
-    io_encode_pfm;
+io_encoder visum_io_encode_png, visum_io_encode_jpeg, visum_io_encode_pbm, visum_io_encode_pnm,
+    visum_io_encode_pam, visum_io_encode_pfm;
 
 /* The orientation in an EXIF block that starts at its TIFF header, or 0 if it has none. */
-visum_status io_exif_orientation(int *orientation, const uint8_t *tiff, size_t size);
+visum_status visum_io_exif_orientation(int *orientation, const uint8_t *tiff, size_t size);
 
 /* Replaces an image that owns its pixels with the upright one. */
-visum_status io_turn_upright(visum_image *image, int orientation);
+visum_status visum_io_turn_upright(visum_image *image, int orientation);
 
 /* Allocates `result`, even if it then fails, and fills it with `src` in another type and number of
  * channels, by the rules of visum_write_options. */
-visum_status io_convert(visum_image *result, const visum_image *src, visum_type type,
-                        int64_t channels);
+visum_status visum_io_convert(visum_image *result, const visum_image *src, visum_type type,
+                              int64_t channels);
 
 /* The caller's options over the defaults that are in `full`; both open with their size. */
-visum_status io_take_options(void *full, const void *given);
+visum_status visum_io_take_options(void *full, const void *given);
 
 /* Fills the `size` bytes of a caller's options struct, which may be older or newer than ours. */
-void io_init_options(void *options, size_t size, const void *defaults);
+void visum_io_init_options(void *options, size_t size, const void *defaults);
 
 static inline void *io_row(const visum_image *image, int64_t y)
 {

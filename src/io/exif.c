@@ -29,13 +29,13 @@ static visum_status parse(int *orientation, const io_bytes *block)
     return VISUM_OK;
 }
 
-visum_status io_exif_orientation(int *orientation, const uint8_t *tiff, size_t size)
+visum_status visum_io_exif_orientation(int *orientation, const uint8_t *tiff, size_t size)
 {
     /* libexif wants the prefix that the block has in a JPEG. */
     io_bytes block = {0};
-    visum_status status = io_append(&block, "Exif\0\0", 6);
+    visum_status status = visum_io_append(&block, "Exif\0\0", 6);
     if (status >= 0)
-        status = io_append(&block, tiff, size);
+        status = visum_io_append(&block, tiff, size);
     if (status >= 0)
         status = parse(orientation, &block);
     free(block.data);

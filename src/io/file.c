@@ -16,7 +16,7 @@ static visum_status system_error(const char *action, int code)
     return visum_set_error(VISUM_ERROR_FILE, "cannot %s: %s", action, strerror(code));
 }
 
-visum_status io_name_file(visum_status status, const char *path)
+visum_status visum_io_name_file(visum_status status, const char *path)
 {
     if (status >= 0)
         return status;
@@ -26,7 +26,7 @@ visum_status io_name_file(visum_status status, const char *path)
                            visum_last_error());
 }
 
-visum_status io_reserve(io_bytes *bytes, size_t count)
+visum_status visum_io_reserve(io_bytes *bytes, size_t count)
 {
     if (count <= bytes->capacity - bytes->size)
         return VISUM_OK;
@@ -39,9 +39,9 @@ visum_status io_reserve(io_bytes *bytes, size_t count)
     return VISUM_OK;
 }
 
-visum_status io_append(io_bytes *bytes, const void *data, size_t count)
+visum_status visum_io_append(io_bytes *bytes, const void *data, size_t count)
 {
-    visum_status status = io_reserve(bytes, count);
+    visum_status status = visum_io_reserve(bytes, count);
     if (status < 0 || count == 0)
         return status;
     memcpy(bytes->data + bytes->size, data, count);
@@ -70,18 +70,18 @@ static int descriptor_named(const char *path)
     return -1;
 }
 
-visum_status io_open_input(int *descriptor, const char *path)
+visum_status visum_io_open_input(int *descriptor, const char *path)
 {
     int named = descriptor_named(path);
     *descriptor = named >= 0 ? fcntl(named, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     return *descriptor < 0 ? system_error("open", errno) : VISUM_OK;
 }
 
-visum_status io_read_up_to(io_bytes *bytes, int descriptor, size_t size)
+visum_status visum_io_read_up_to(io_bytes *bytes, int descriptor, size_t size)
 {
     while (bytes->size < size) {
         size_t step = size - bytes->size < READ_STEP ? size - bytes->size : READ_STEP;
-        visum_status status = io_reserve(bytes, step);
+        visum_status status = visum_io_reserve(bytes, step);
         if (status < 0)
             return status;
         ssize_t count = read(descriptor, bytes->data + bytes->size, step);
@@ -132,7 +132,7 @@ static visum_status check_folder(const char *path)
     return access(folder, W_OK | X_OK) < 0 ? system_error("write in its folder", errno) : VISUM_OK;
 }
 
-visum_status io_find_place(io_place *place, const char *path)
+visum_status visum_io_find_place(io_place *place, const char *path)
 {
     visum_status status = follow_links(place, path);
     if (status < 0)
@@ -233,7 +233,7 @@ static visum_status replace_file(const char *path, const io_bytes *bytes)
     return status;
 }
 
-visum_status io_store(const io_place *place, const io_bytes *bytes)
+visum_status visum_io_store(const io_place *place, const io_bytes *bytes)
 {
     switch (place->kind) {
     case IO_PLACE_DESCRIPTOR: return write_all(place->descriptor, bytes);

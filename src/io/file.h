@@ -13,14 +13,14 @@ typedef struct io_bytes {
 } io_bytes;
 
 /* Makes room for `count` more bytes. */
-visum_status io_reserve(io_bytes *bytes, size_t count);
-visum_status io_append(io_bytes *bytes, const void *data, size_t count);
+visum_status visum_io_reserve(io_bytes *bytes, size_t count);
+visum_status visum_io_append(io_bytes *bytes, const void *data, size_t count);
 
 /* Gives a descriptor to close(). */
-visum_status io_open_input(int *descriptor, const char *path);
+visum_status visum_io_open_input(int *descriptor, const char *path);
 
 /* Reads until the file ends or `bytes` holds `size` in all. */
-visum_status io_read_up_to(io_bytes *bytes, int descriptor, size_t size);
+visum_status visum_io_read_up_to(io_bytes *bytes, int descriptor, size_t size);
 
 enum { IO_PATH_SIZE = 4096 };
 
@@ -32,12 +32,12 @@ typedef struct io_place {
 } io_place;
 
 /* Also checks that the place may be written. */
-visum_status io_find_place(io_place *place, const char *path);
+visum_status visum_io_find_place(io_place *place, const char *path);
 
 /* A file gets all the bytes, or stays as it was. */
-visum_status io_store(const io_place *place, const io_bytes *bytes);
+visum_status visum_io_store(const io_place *place, const io_bytes *bytes);
 
 /* Puts the path before the message of an error. */
-visum_status io_name_file(visum_status status, const char *path);
+visum_status visum_io_name_file(visum_status status, const char *path);
 
 #endif

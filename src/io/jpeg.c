@@ -94,7 +94,8 @@ static visum_status read_orientation(j_decompress_ptr jpeg, int *orientation)
     /* XMP uses the same marker. */
     for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next)
         if (marker->data_length > 6 && memcmp(marker->data, "Exif\0", 5) == 0)
-            return io_exif_orientation(orientation, marker->data + 6, marker->data_length - 6);
+            return visum_io_exif_orientation(orientation, marker->data + 6,
+                                             marker->data_length - 6);
     return VISUM_OK;
 }
 
@@ -107,8 +108,8 @@ static visum_status read_header(j_decompress_ptr jpeg, io_decoding *file)
         return visum_set_error(VISUM_ERROR_FORMAT, "JPEG with %d components is not supported",
                                jpeg->num_components);
     /* Huffman coding spends at least a bit on each block; arithmetic coding has no such floor. */
-    visum_status status = io_check_claim(file, jpeg->image_width, jpeg->image_height,
-                                         jpeg->arith_code ? 0 : 1.0 / (DCTSIZE2 * 2));
+    visum_status status = visum_io_check_claim(file, jpeg->image_width, jpeg->image_height,
+                                               jpeg->arith_code ? 0 : 1.0 / (DCTSIZE2 * 2));
     return status < 0 ? status : read_orientation(jpeg, &file->orientation);
 }
 
@@ -160,7 +161,7 @@ static visum_status read_jpeg(j_decompress_ptr jpeg, jpeg_client *client, io_dec
     return status < 0 ? status : read_pixels(jpeg, &file->image);
 }
 
-visum_status io_decode_jpeg(io_decoding *file)
+visum_status visum_io_decode_jpeg(io_decoding *file)
 {
     jpeg_client client = {.progress.progress_monitor = limit_scans};
     struct jpeg_decompress_struct jpeg = {.err = catch_errors(&client), .client_data = &client};
@@ -173,7 +174,7 @@ visum_status io_decode_jpeg(io_decoding *file)
 static void offer_room(j_compress_ptr jpeg)
 {
     jpeg_client *client = jpeg->client_data;
-    visum_status status = io_reserve(client->output, OUTPUT_STEP);
+    visum_status status = visum_io_reserve(client->output, OUTPUT_STEP);
     if (status < 0)
         fail(client, status);
     jpeg->dest->next_output_byte = client->output->data + client->output->size;
@@ -223,8 +224,8 @@ static visum_status write_jpeg(j_compress_ptr jpeg, jpeg_client *client, const v
     return VISUM_OK;
 }
 
-visum_status io_encode_jpeg(io_bytes *file, const visum_image *image,
-                            const visum_write_options *options)
+visum_status visum_io_encode_jpeg(io_bytes *file, const visum_image *image,
+                                  const visum_write_options *options)
 {
     jpeg_client client = {.output = file,
                           .destination = {.init_destination = offer_room,

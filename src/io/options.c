@@ -8,7 +8,7 @@ static uint32_t size_of(const void *options)
     return *(const uint32_t *)options;
 }
 
-void io_init_options(void *options, size_t size, const void *defaults)
+void visum_io_init_options(void *options, size_t size, const void *defaults)
 {
     if (!options || size < sizeof(uint32_t))
         return;
@@ -17,7 +17,7 @@ void io_init_options(void *options, size_t size, const void *defaults)
     *(uint32_t *)options = (uint32_t)size;
 }
 
-visum_status io_take_options(void *full, const void *given)
+visum_status visum_io_take_options(void *full, const void *given)
 {
     if (!given)
         return VISUM_OK;

@@ -38,7 +38,7 @@ static visum_image upright_view(const visum_image *stored, int orientation)
     return view;
 }
 
-visum_status io_turn_upright(visum_image *image, int orientation)
+visum_status visum_io_turn_upright(visum_image *image, int orientation)
 {
     if (orientation < 2 || orientation > 8)
         return VISUM_OK;
@@ -111,8 +111,8 @@ static void convert_row(const visum_image *src, const visum_image *dst, int64_t 
     }
 }
 
-visum_status io_convert(visum_image *result, const visum_image *src, visum_type type,
-                        int64_t channels)
+visum_status visum_io_convert(visum_image *result, const visum_image *src, visum_type type,
+                              int64_t channels)
 {
     if (type == src->type && channels == src->channels)
         return repack(result, src);

@@ -55,7 +55,7 @@ static void read_bytes(png_structp png, png_bytep data, size_t count)
 static void write_bytes(png_structp png, png_bytep data, size_t count)
 {
     png_codec *codec = png_get_io_ptr(png);
-    visum_status status = io_append(codec->output, data, count);
+    visum_status status = visum_io_append(codec->output, data, count);
     if (status < 0)
         fail(png, status);
 }
@@ -73,8 +73,8 @@ static visum_status read_header(png_structp png, png_infop info, const io_decodi
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
     png_read_info(png, info);
     double bits = png_get_bit_depth(png, info) * png_get_channels(png, info);
-    return io_check_claim(file, png_get_image_width(png, info), png_get_image_height(png, info),
-                          bits / DEFLATE_MAX_RATIO);
+    return visum_io_check_claim(file, png_get_image_width(png, info),
+                                png_get_image_height(png, info), bits / DEFLATE_MAX_RATIO);
 }
 
 static visum_status read_pixels(png_structp png, png_infop info, visum_image *image)
@@ -110,7 +110,7 @@ static visum_status read_png(png_codec *codec, io_decoding *file)
     png_uint_32 exif_size;
     png_bytep exif;
     if (status >= 0 && png_get_eXIf_1(codec->png, codec->info, &exif_size, &exif))
-        status = io_exif_orientation(&file->orientation, exif, exif_size);
+        status = visum_io_exif_orientation(&file->orientation, exif, exif_size);
     return status;
 }
 
@@ -119,7 +119,7 @@ static visum_status cannot_start(void)
     return visum_set_error(VISUM_ERROR_OUT_OF_MEMORY, "no memory to start libpng");
 }
 
-visum_status io_decode_png(io_decoding *file)
+visum_status visum_io_decode_png(io_decoding *file)
 {
     png_codec codec = {.next = file->data, .left = file->size};
     codec.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &codec, on_read_error, on_warning);
@@ -159,8 +159,8 @@ static visum_status write_png(png_codec *codec, const visum_image *image)
     return VISUM_OK;
 }
 
-visum_status io_encode_png(io_bytes *file, const visum_image *image,
-                           const visum_write_options *options)
+visum_status visum_io_encode_png(io_bytes *file, const visum_image *image,
+                                 const visum_write_options *options)
 {
     (void)options;
     png_codec codec = {.output = file};

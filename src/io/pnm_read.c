@@ -311,7 +311,7 @@ static visum_status read_binary(cursor *in, const header *head, const visum_imag
     return status;
 }
 
-visum_status io_decode_pnm(io_decoding *file)
+visum_status visum_io_decode_pnm(io_decoding *file)
 {
     cursor in = {file->data, file->data, file->data + file->size};
     header head = {0};
@@ -322,7 +322,7 @@ visum_status io_decode_pnm(io_decoding *file)
     visum_type type = type_of(&head);
     double least_bits =
         head.encoding == PACKED_BITS ? 1 : 8.0 * (double)visum_type_size(type) * (int)head.channels;
-    status = io_check_claim(file, head.width, head.height, least_bits);
+    status = visum_io_check_claim(file, head.width, head.height, least_bits);
     if (status >= 0)
         status =
             visum_image_alloc(&file->image, NULL, type, head.width, head.height, head.channels, 1);

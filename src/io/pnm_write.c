@@ -15,8 +15,8 @@ static visum_status begin(io_bytes *file, size_t raster_size, const char *format
     va_start(arguments, format);
     int length = vsnprintf(header, sizeof header, format, arguments);
     va_end(arguments);
-    visum_status status = io_append(file, header, (size_t)length);
-    return status < 0 ? status : io_reserve(file, raster_size);
+    visum_status status = visum_io_append(file, header, (size_t)length);
+    return status < 0 ? status : visum_io_reserve(file, raster_size);
 }
 
 static uint8_t *take_room(io_bytes *file, size_t size)
@@ -54,8 +54,8 @@ static void put_big_endian_rows(io_bytes *file, const visum_image *image)
     }
 }
 
-visum_status io_encode_pam(io_bytes *file, const visum_image *image,
-                           const visum_write_options *options)
+visum_status visum_io_encode_pam(io_bytes *file, const visum_image *image,
+                                 const visum_write_options *options)
 {
     (void)options;
     visum_status status = begin(file, raster_size(image),
@@ -69,11 +69,11 @@ visum_status io_encode_pam(io_bytes *file, const visum_image *image,
     return status;
 }
 
-visum_status io_encode_pnm(io_bytes *file, const visum_image *image,
-                           const visum_write_options *options)
+visum_status visum_io_encode_pnm(io_bytes *file, const visum_image *image,
+                                 const visum_write_options *options)
 {
     if (io_has_alpha(image->channels))
-        return io_encode_pam(file, image, options);
+        return visum_io_encode_pam(file, image, options);
     visum_status status = begin(file, raster_size(image), "P%c\n%" PRId64 " %" PRId64 "\n%d\n",
                                 io_has_color(image->channels) ? '6' : '5', image->width,
                                 image->height, maxval(image));
@@ -82,8 +82,8 @@ visum_status io_encode_pnm(io_bytes *file, const visum_image *image,
     return status;
 }
 
-visum_status io_encode_pfm(io_bytes *file, const visum_image *image,
-                           const visum_write_options *options)
+visum_status visum_io_encode_pfm(io_bytes *file, const visum_image *image,
+                                 const visum_write_options *options)
 {
     (void)options;
     visum_status status = begin(file, raster_size(image), "P%c\n%" PRId64 " %" PRId64 "\n%s\n",
@@ -106,8 +106,8 @@ static visum_status pack_bits(uint8_t *stored, const uint8_t *row, int64_t width
     return VISUM_OK;
 }
 
-visum_status io_encode_pbm(io_bytes *file, const visum_image *image,
-                           const visum_write_options *options)
+visum_status visum_io_encode_pbm(io_bytes *file, const visum_image *image,
+                                 const visum_write_options *options)
 {
     size_t size = (size_t)(image->width + 7) / 8;
     visum_status status = begin(file, size * (size_t)image->height, "P4\n%" PRId64 " %" PRId64 "\n",

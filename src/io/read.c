@@ -18,17 +18,17 @@ typedef struct signature {
 #define PATTERN(text) text, sizeof(text) - 1
 
 static const signature signatures[] = {
-    {PATTERN("\x89PNG"), "PNG", io_decode_png},
-    {PATTERN("\xff\xd8\xff"), "JPEG", io_decode_jpeg},
-    {PATTERN("P1"), "PBM", io_decode_pnm},
-    {PATTERN("P2"), "PGM", io_decode_pnm},
-    {PATTERN("P3"), "PPM", io_decode_pnm},
-    {PATTERN("P4"), "PBM", io_decode_pnm},
-    {PATTERN("P5"), "PGM", io_decode_pnm},
-    {PATTERN("P6"), "PPM", io_decode_pnm},
-    {PATTERN("P7"), "PAM", io_decode_pnm},
-    {PATTERN("Pf"), "PFM", io_decode_pnm},
-    {PATTERN("PF"), "PFM", io_decode_pnm},
+    {PATTERN("\x89PNG"), "PNG", visum_io_decode_png},
+    {PATTERN("\xff\xd8\xff"), "JPEG", visum_io_decode_jpeg},
+    {PATTERN("P1"), "PBM", visum_io_decode_pnm},
+    {PATTERN("P2"), "PGM", visum_io_decode_pnm},
+    {PATTERN("P3"), "PPM", visum_io_decode_pnm},
+    {PATTERN("P4"), "PBM", visum_io_decode_pnm},
+    {PATTERN("P5"), "PGM", visum_io_decode_pnm},
+    {PATTERN("P6"), "PPM", visum_io_decode_pnm},
+    {PATTERN("P7"), "PAM", visum_io_decode_pnm},
+    {PATTERN("Pf"), "PFM", visum_io_decode_pnm},
+    {PATTERN("PF"), "PFM", visum_io_decode_pnm},
     {PATTERN("II*\0"), "TIFF", NULL},
     {PATTERN("MM\0*"), "TIFF", NULL},
     {PATTERN("II+\0"), "BigTIFF", NULL},
@@ -88,8 +88,8 @@ static io_decoder *find_decoder(const uint8_t *data, size_t size)
     return NULL;
 }
 
-visum_status io_check_claim(const io_decoding *file, int64_t width, int64_t height,
-                            double least_bits_per_pixel)
+visum_status visum_io_check_claim(const io_decoding *file, int64_t width, int64_t height,
+                                  double least_bits_per_pixel)
 {
     if (width > file->options->max_pixels / height)
         return visum_set_error(VISUM_ERROR_LIMIT,
@@ -113,7 +113,7 @@ static visum_status decode(visum_image *image, const uint8_t *data, size_t size,
     io_decoding file = {.data = data, .size = size, .options = options};
     visum_status status = decoder(&file);
     if (status >= 0)
-        status = io_turn_upright(&file.image, file.orientation);
+        status = visum_io_turn_upright(&file.image, file.orientation);
     if (status >= 0)
         *image = file.image;
     else
@@ -131,12 +131,12 @@ static size_t max_file_size(const visum_read_options *options)
 /* Looks at the start first, so that a long video is refused without being read. */
 static visum_status load(io_bytes *bytes, int descriptor, size_t limit)
 {
-    visum_status status = io_read_up_to(bytes, descriptor, SIGNATURE_SIZE);
+    visum_status status = visum_io_read_up_to(bytes, descriptor, SIGNATURE_SIZE);
     if (status < 0)
         return status;
     if (!find_decoder(bytes->data, bytes->size))
         return VISUM_ERROR_FORMAT;
-    status = io_read_up_to(bytes, descriptor, limit + 1);
+    status = visum_io_read_up_to(bytes, descriptor, limit + 1);
     if (status >= 0 && bytes->size > limit)
         return visum_set_error(VISUM_ERROR_LIMIT, "the file is longer than the limit of %zu bytes",
                                limit);
@@ -147,7 +147,7 @@ static visum_status read_file(visum_image *image, const char *path,
                               const visum_read_options *options)
 {
     int descriptor;
-    visum_status status = io_open_input(&descriptor, path);
+    visum_status status = visum_io_open_input(&descriptor, path);
     if (status < 0)
         return status;
     io_bytes bytes = {0};
@@ -162,13 +162,13 @@ static visum_status read_file(visum_image *image, const char *path,
 void visum_read_init(visum_read_options *options, size_t size)
 {
     static const visum_read_options defaults = {.size = sizeof defaults, .max_pixels = 1 << 30};
-    io_init_options(options, size, &defaults);
+    visum_io_init_options(options, size, &defaults);
 }
 
 static visum_status take_options(visum_read_options *options, const visum_read_options *given)
 {
     *options = visum_read_defaults();
-    visum_status status = io_take_options(options, given);
+    visum_status status = visum_io_take_options(options, given);
     if (status < 0)
         return status;
     if (options->reserved != 0)
@@ -188,7 +188,7 @@ visum_status visum_image_read(visum_image *image, const char *path,
                                image ? "path" : "image");
     visum_read_options full;
     visum_status status = take_options(&full, options);
-    return io_name_file(status < 0 ? status : read_file(image, path, &full), path);
+    return visum_io_name_file(status < 0 ? status : read_file(image, path, &full), path);
 }
 
 visum_status visum_image_decode(visum_image *image, const void *data, size_t size,
@@ -199,5 +199,6 @@ visum_status visum_image_decode(visum_image *image, const void *data, size_t siz
                                image ? "data" : "image");
     visum_read_options full;
     visum_status status = take_options(&full, options);
-    return io_name_file(status < 0 ? status : decode(image, data, size, &full), "image_decode");
+    return visum_io_name_file(status < 0 ? status : decode(image, data, size, &full),
+                              "image_decode");
 }

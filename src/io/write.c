@@ -19,15 +19,15 @@ typedef struct format {
 } format;
 
 static const format formats[] = {
-    {"png", "PNG", io_encode_png, VISUM_U16, HOLDS_ALL, INT32_MAX},
-    {"jpg", "JPEG", io_encode_jpeg, VISUM_U8, HOLDS_GRAY | HOLDS_COLOR, 65500},
-    {"jpeg", "JPEG", io_encode_jpeg, VISUM_U8, HOLDS_GRAY | HOLDS_COLOR, 65500},
-    {"pbm", "PBM", io_encode_pbm, VISUM_U8, HOLDS_GRAY, INT32_MAX},
-    {"pgm", "PGM", io_encode_pnm, VISUM_U16, HOLDS_GRAY, INT32_MAX},
-    {"ppm", "PPM", io_encode_pnm, VISUM_U16, HOLDS_COLOR, INT32_MAX},
-    {"pnm", "PNM", io_encode_pnm, VISUM_U16, HOLDS_ALL, INT32_MAX},
-    {"pam", "PAM", io_encode_pam, VISUM_U16, HOLDS_ALL, INT32_MAX},
-    {"pfm", "PFM", io_encode_pfm, VISUM_F32, HOLDS_GRAY | HOLDS_COLOR, INT32_MAX},
+    {"png", "PNG", visum_io_encode_png, VISUM_U16, HOLDS_ALL, INT32_MAX},
+    {"jpg", "JPEG", visum_io_encode_jpeg, VISUM_U8, HOLDS_GRAY | HOLDS_COLOR, 65500},
+    {"jpeg", "JPEG", visum_io_encode_jpeg, VISUM_U8, HOLDS_GRAY | HOLDS_COLOR, 65500},
+    {"pbm", "PBM", visum_io_encode_pbm, VISUM_U8, HOLDS_GRAY, INT32_MAX},
+    {"pgm", "PGM", visum_io_encode_pnm, VISUM_U16, HOLDS_GRAY, INT32_MAX},
+    {"ppm", "PPM", visum_io_encode_pnm, VISUM_U16, HOLDS_COLOR, INT32_MAX},
+    {"pnm", "PNM", visum_io_encode_pnm, VISUM_U16, HOLDS_ALL, INT32_MAX},
+    {"pam", "PAM", visum_io_encode_pam, VISUM_U16, HOLDS_ALL, INT32_MAX},
+    {"pfm", "PFM", visum_io_encode_pfm, VISUM_F32, HOLDS_GRAY | HOLDS_COLOR, INT32_MAX},
 };
 static const char writable[] = "visum writes png, jpg, jpeg, pbm, pgm, ppm, pnm, pam and pfm";
 
@@ -43,13 +43,13 @@ typedef struct write_plan {
 void visum_write_init(visum_write_options *options, size_t size)
 {
     static const visum_write_options defaults = {.size = sizeof defaults, .quality = 95};
-    io_init_options(options, size, &defaults);
+    visum_io_init_options(options, size, &defaults);
 }
 
 static visum_status take_options(visum_write_options *options, const visum_write_options *given)
 {
     *options = visum_write_defaults();
-    visum_status status = io_take_options(options, given);
+    visum_status status = visum_io_take_options(options, given);
     if (status < 0)
         return status;
     if (options->reserved != 0)
@@ -145,7 +145,7 @@ static visum_status make_plan(write_plan *plan, const visum_image *model, const 
 {
     visum_status status = take_options(&plan->options, options);
     if (status >= 0)
-        status = io_find_place(&plan->place, path);
+        status = visum_io_find_place(&plan->place, path);
     if (status < 0)
         return status;
     plan->format = find_format(format_name(plan, path));
@@ -185,7 +185,7 @@ static visum_status encode(io_bytes *file, const visum_image *image, const write
     if (is_ready(image, plan))
         return plan->format->encode(file, image, &plan->options);
     visum_image converted = {0};
-    visum_status status = io_convert(&converted, image, plan->type, plan->channels);
+    visum_status status = visum_io_convert(&converted, image, plan->type, plan->channels);
     if (status >= 0)
         status = plan->format->encode(file, &converted, &plan->options);
     visum_image_free(&converted);
@@ -206,9 +206,9 @@ visum_status visum_image_write(const visum_image *image, const char *path,
     if (status >= 0)
         status = encode(&file, image, &plan);
     if (status >= 0)
-        status = io_store(&plan.place, &file);
+        status = visum_io_store(&plan.place, &file);
     free(file.data);
-    return io_name_file(status, path);
+    return visum_io_name_file(status, path);
 }
 
 visum_status visum_image_check_write(const visum_image *model, const char *path,
@@ -217,5 +217,5 @@ visum_status visum_image_check_write(const visum_image *model, const char *path,
     if (!path)
         return visum_set_error(VISUM_ERROR_ARGUMENT, "image_check_write: path is NULL");
     write_plan plan = {0};
-    return io_name_file(make_plan(&plan, model, path, options), path);
+    return visum_io_name_file(make_plan(&plan, model, path, options), path);
 }
