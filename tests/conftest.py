@@ -3,10 +3,11 @@
 import os
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-pytest.register_assert_rewrite("cli_support")
+pytest.register_assert_rewrite("build_support", "cli_support")
 
 ROOT = Path(__file__).parent.parent
 
@@ -47,3 +48,12 @@ def cli(build_dir):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def installed(build_dir, tmp_path_factory):
+    """The `prefix` and `lib` folders of an installation that was moved afterwards."""
+    folder = tmp_path_factory.mktemp("install")
+    subprocess.run(["cmake", "--install", build_dir, "--prefix", folder / "first"], check=True)
+    prefix = (folder / "first").rename(folder / "moved")
+    return SimpleNamespace(prefix=prefix, lib=next(prefix.rglob("libvisum.a")).parent)
