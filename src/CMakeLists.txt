@@ -14,6 +14,15 @@ endif()
 
 visum_add_kernels(move core/move.cu)
 
+visum_add_kernels(mean_stddev_exact ops/stats/mean_stddev_general.cu EXACT=1)
+visum_add_kernels(mean_stddev_real ops/stats/mean_stddev_general.cu EXACT=0)
+foreach(bits 8 16 32)
+    foreach(channels 1 2 3 4)
+        visum_add_kernels(mean_stddev_${bits}x${channels} ops/stats/mean_stddev_packed.cu
+                          BITS=${bits} CHANNELS=${channels})
+    endforeach()
+endforeach()
+
 visum_embed_kernels(visum-objects)
 
 set(system_libraries -pthread m ${CMAKE_DL_LIBS})

@@ -89,6 +89,26 @@ VISUM_INLINE uint32_t visum_float_bits(float value)
     return pun.bits;
 }
 
+VISUM_INLINE double visum_double_from_bits(uint64_t bits)
+{
+    union {
+        uint64_t bits;
+        double value;
+    } pun;
+    pun.bits = bits;
+    return pun.value;
+}
+
+VISUM_INLINE uint64_t visum_double_bits(double value)
+{
+    union {
+        uint64_t bits;
+        double value;
+    } pun;
+    pun.value = value;
+    return pun.bits;
+}
+
 VISUM_INLINE int32_t visum_min32(int32_t a, int32_t b)
 {
     return a < b ? a : b;

@@ -26,6 +26,12 @@ VISUM_INLINE float visum_shuffle_float(float value, int32_t lane)
     return visum_float_from_bits(visum_shuffle(visum_float_bits(value), lane));
 }
 
+VISUM_INLINE uint64_t visum_shuffle64(uint64_t value, int32_t lane)
+{
+    const uint64_t high = visum_shuffle((uint32_t)(value >> 32), lane);
+    return high << 32 | visum_shuffle((uint32_t)value, lane);
+}
+
 VISUM_INLINE uint64_t visum_shuffle_xor64(uint64_t value, int32_t lanes)
 {
     return (uint64_t)visum_shuffle_xor((uint32_t)(value >> 32), lanes) << 32 |

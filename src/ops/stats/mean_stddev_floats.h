@@ -1,0 +1,142 @@
+/* The part of mean_stddev_packed.cu for f32. */
+#ifndef VISUM_OPS_STATS_MEAN_STDDEV_FLOATS_H
+#define VISUM_OPS_STATS_MEAN_STDDEV_FLOATS_H
+
+/* The real_moments of every channel. */
+typedef struct thread_sums {
+    double pivots[CHANNELS], sums[CHANNELS], squares[CHANNELS];
+    uint32_t count;
+} thread_sums;
+
+VISUM_INLINE thread_sums no_sums(void)
+{
+    const thread_sums none = {{0}, {0}, {0}, 0};
+    return none;
+}
+
+VISUM_INLINE real_moments channel_moments(const thread_sums *of, int c)
+{
+    const real_moments channel = {of->pivots[c], of->sums[c], of->squares[c], of->count, 0};
+    return channel;
+}
+
+VISUM_INLINE void add_values(thread_sums *to, const uint32_t *pixel, bool may_be_first)
+{
+    VISUM_UNROLL
+    for (int c = 0; c < CHANNELS; c++) {
+        const double value = visum_float_from_bits(pixel[c]);
+        if (may_be_first && !to->count)
+            to->pivots[c] = pivot_from(value);
+        const double difference = value - to->pivots[c];
+        to->sums[c] += difference;
+        to->squares[c] = VISUM_MATH(fma)(difference, difference, to->squares[c]);
+    }
+    to->count++;
+}
+
+VISUM_INLINE void add_pixel(thread_sums *to, const uint8_t *pixel, uint32_t sign_bits)
+{
+    (void)sign_bits;
+    add_values(to, (const uint32_t *)pixel, true);
+}
+
+VISUM_INLINE void add_group(thread_sums *to, const group *from, uint32_t sign_bits, bool masked)
+{
+    (void)sign_bits;
+    const uint32_t mask = masked ? mask_quad(from, 0) : 0xffffffff;
+    VISUM_UNROLL
+    for (int x = 0; x < GROUP_PIXELS; x++)
+        if (mask >> 8 * x & 0xff)
+            add_values(to, from->words + (int64_t)x * CHANNELS, masked || x == 0);
+}
+
+typedef struct shared_layout {
+    double pivots[32][CHANNELS]; /* of the first thread in each warp that has counted a pixel */
+    uint32_t has_pivots[32];
+    uint32_t is_last, padding;
+} shared_layout;
+
+/* Gives the block one pivot for each channel, about which plain sums will do. */
+VISUM_INLINE const double *agree_on_pivots(const thread_sums *sums)
+{
+    shared_layout *shared = (shared_layout *)visum_shared();
+    const uint32_t lanes = visum_ballot(sums->count != 0);
+    if (visum_lane() == (lanes ? visum_lowest_bit(lanes) : 0)) {
+        shared->has_pivots[visum_warp()] = lanes;
+        VISUM_UNROLL
+        for (int c = 0; c < CHANNELS; c++)
+            shared->pivots[visum_warp()][c] = sums->pivots[c];
+    }
+    visum_barrier();
+    const uint32_t warps =
+        visum_ballot(visum_lane() < visum_block_threads() >> 5 && shared->has_pivots[visum_lane()]);
+    return shared->pivots[warps ? visum_lowest_bit(warps) : 0];
+}
+
+/* Gives thread c the block's moments of channel c. */
+VISUM_INLINE real_moments merge_threads(const thread_sums *sums)
+{
+    const double *pivots = agree_on_pivots(sums);
+    uint64_t *table = (uint64_t *)(visum_shared() + PACKED_SHARED_HEADER), values[SUMS];
+    VISUM_UNROLL
+    for (int c = 0; c < CHANNELS; c++) {
+        real_moments channel = channel_moments(sums, c);
+        real_move_pivot(&channel, pivots[c]);
+        values[c] = visum_double_bits(channel.sum);
+        values[SQUARES + c] = visum_double_bits(channel.squares);
+    }
+    values[COUNT] = visum_double_bits(sums->count);
+    visum_block_sums(table, values, SUMS, true);
+    const int32_t c = visum_min32(visum_thread(), CHANNELS - 1);
+    const real_moments total = {pivots[c], visum_double_from_bits(visum_block_total(table, c)),
+                                visum_double_from_bits(visum_block_total(table, SQUARES + c)),
+                                (int64_t)visum_double_from_bits(visum_block_total(table, COUNT)),
+                                0};
+    return total;
+}
+
+VISUM_INLINE double load_fresh_double(const double *address)
+{
+    return visum_double_from_bits(visum_load_fresh64((const uint64_t *)address));
+}
+
+/* There are no more parts than threads. */
+VISUM_INLINE thread_sums load_part(const mean_stddev_task *task, uint32_t image)
+{
+    thread_sums part = no_sums();
+    if (visum_thread() >= task->parts)
+        return part;
+    const moments *stored = partials_of(task, image, visum_thread());
+    VISUM_UNROLL
+    for (int c = 0; c < CHANNELS; c++) {
+        part.pivots[c] = load_fresh_double(&stored[c].real.pivot);
+        part.sums[c] = load_fresh_double(&stored[c].real.sum);
+        part.squares[c] = load_fresh_double(&stored[c].real.squares);
+    }
+    part.count = (uint32_t)visum_load_fresh64((const uint64_t *)&stored->real.count);
+    return part;
+}
+
+VISUM_INLINE void finish(const thread_sums *sums, const mean_stddev_packed_args *args,
+                         uint32_t image, uint32_t part, bool masked)
+{
+    (void)masked;
+    const mean_stddev_task *task = &args->task;
+    real_moments total = merge_threads(sums);
+    if (task->parts > 1) {
+        if (visum_thread() < CHANNELS) {
+            real_centre(&total);
+            partials_of(task, image, part)[visum_thread()].real = total;
+        }
+        if (!visum_block_is_last((uint32_t *)(args->totals + (int64_t)image * PACKED_TOTALS),
+                                 (uint32_t)task->parts,
+                                 &((shared_layout *)visum_shared())->is_last))
+            return;
+        const thread_sums stored = load_part(task, image);
+        total = merge_threads(&stored);
+    }
+    if (visum_thread() < CHANNELS)
+        store_result(task, image, visum_thread(), real_finish(total, VISUM_F32));
+}
+
+#endif
