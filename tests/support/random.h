@@ -2,6 +2,7 @@
 #ifndef VISUM_TESTS_RANDOM_H
 #define VISUM_TESTS_RANDOM_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct random_state {
@@ -20,6 +21,11 @@ static inline uint64_t random_bits(random_state *random)
 static inline int64_t random_between(random_state *random, int64_t low, int64_t high)
 {
     return low + (int64_t)(random_bits(random) % (uint64_t)(high - low + 1));
+}
+
+static inline bool random_one_in(random_state *random, int64_t chances)
+{
+    return random_between(random, 1, chances) == 1;
 }
 
 /* From 0 to just under 1. */

@@ -1,0 +1,159 @@
+/* src/cuda/primitives.h for the host. That header says what each of these does. */
+#ifndef VISUM_CUDA_PRIMITIVES_H
+#define VISUM_CUDA_PRIMITIVES_H
+
+#include "core/portable.h"
+#include "standin/kernel.h"
+
+/* In two steps, so that the name may come from a macro. */
+#define VISUM_KERNEL(name, args_type, threads, resident) STANDIN_KERNEL(name, args_type, threads)
+#define STANDIN_KERNEL(name, args_type, threads)                                                   \
+    _Static_assert(sizeof(args_type) <= 4096, "a kernel's arguments are 4 KB at most");            \
+    static void name(const args_type args);                                                        \
+    static void standin_run_##name(const void *arguments)                                          \
+    {                                                                                              \
+        name(*(const args_type *)arguments);                                                       \
+    }                                                                                              \
+    __attribute__((constructor)) static void standin_register_##name(void)                         \
+    {                                                                                              \
+        static standin_kernel kernel = {#name, standin_run_##name, sizeof(args_type)};             \
+        kernel.max_threads = (threads);                                                            \
+        standin_register_kernel(&kernel);                                                          \
+    }                                                                                              \
+    static void name(const args_type args)
+
+VISUM_INLINE uint8_t *visum_shared(void)
+{
+    return standin_here.shared;
+}
+
+VISUM_INLINE int32_t visum_thread(void)
+{
+    return standin_here.thread;
+}
+
+VISUM_INLINE int32_t visum_block_threads(void)
+{
+    return standin_here.grid.threads;
+}
+
+VISUM_INLINE int32_t visum_block(void)
+{
+    return standin_here.block;
+}
+
+VISUM_INLINE int32_t visum_blocks(void)
+{
+    return standin_here.grid.blocks;
+}
+
+VISUM_INLINE void visum_barrier(void)
+{
+    standin_barrier();
+}
+
+VISUM_INLINE void visum_warp_barrier(void)
+{
+    standin_warp_exchange(0);
+}
+
+VISUM_INLINE uint32_t visum_shuffle(uint32_t value, int32_t lane)
+{
+    return standin_warp_exchange(value)[lane & 31];
+}
+
+VISUM_INLINE uint32_t visum_shuffle_xor(uint32_t value, int32_t lanes)
+{
+    return visum_shuffle(value, visum_thread() ^ lanes);
+}
+
+VISUM_INLINE uint32_t visum_ballot(bool vote)
+{
+    const uint32_t *each = standin_warp_exchange(vote);
+    uint32_t votes = 0;
+    for (int lane = 0; lane < 32; lane++)
+        votes |= each[lane] << lane;
+    return votes;
+}
+
+VISUM_INLINE uint32_t visum_atomic_add32(uint32_t *address, uint32_t value)
+{
+    return (*address += value) - value;
+}
+
+VISUM_INLINE uint64_t visum_atomic_add64(uint64_t *address, uint64_t value)
+{
+    return (*address += value) - value;
+}
+
+VISUM_INLINE void visum_fence(void)
+{
+}
+
+VISUM_INLINE uint64_t visum_load_fresh64(const uint64_t *address)
+{
+    return *address;
+}
+
+/* The build checks the alignment of every access, and so of these. */
+
+typedef struct __attribute__((aligned(8))) visum_words2 {
+    uint32_t word[2];
+} visum_words2;
+
+typedef struct __attribute__((aligned(16))) visum_words4 {
+    uint32_t word[4];
+} visum_words4;
+
+VISUM_INLINE void standin_check_global(const void *address, uintptr_t alignment)
+{
+    if ((uintptr_t)address - (uintptr_t)standin_here.shared < standin_here.grid.shared_bytes)
+        standin_fault("an instruction for global memory is used on shared memory");
+    if ((uintptr_t)address % alignment)
+        standin_fault("%p is not aligned to %d bytes", address, (int)alignment);
+}
+
+VISUM_INLINE visum_words4 visum_load16(const void *address)
+{
+    standin_check_global(address, 16);
+    return *(const visum_words4 *)address;
+}
+
+VISUM_INLINE void visum_store16(void *address, visum_words4 v)
+{
+    standin_check_global(address, 16);
+    *(visum_words4 *)address = v;
+}
+
+VISUM_INLINE uint32_t visum_dot4(uint32_t a, uint32_t b, uint32_t sum)
+{
+    return sum + (a & 255) * (b & 255) + (a >> 8 & 255) * (b >> 8 & 255) +
+           (a >> 16 & 255) * (b >> 16 & 255) + (a >> 24) * (b >> 24);
+}
+
+VISUM_INLINE uint32_t visum_absdiff4(uint32_t a, uint32_t b)
+{
+    uint32_t result = 0;
+    for (int shift = 0; shift < 32; shift += 8)
+        result |= (uint32_t)__builtin_abs((int)(a >> shift & 255) - (int)(b >> shift & 255))
+                  << shift;
+    return result;
+}
+
+VISUM_INLINE uint32_t visum_permute(uint32_t low, uint32_t high, uint32_t selector)
+{
+    const uint64_t bytes = (uint64_t)high << 32 | low;
+    uint32_t result = 0;
+    for (int i = 0; i < 4; i++, selector >>= 4) {
+        const uint32_t byte = bytes >> (selector & 7) * 8 & 255;
+        result |= (selector & 8 ? (byte >> 7) * 255 : byte) << i * 8;
+    }
+    return result;
+}
+
+VISUM_INLINE uint32_t visum_funnel_right(uint32_t low, uint32_t high, uint32_t bits)
+{
+    return (uint32_t)(((uint64_t)high << 32 | low) >> (bits & 31));
+}
+
+#endif
