@@ -1,0 +1,254 @@
+#include "support/cases.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "support/devices.h"
+#include "support/guarded.h"
+
+enum { LEAST_IN_ROUND = 72, USUAL_CHANNELS = 4 };
+
+static int64_t count_trials(const visum_op_def *op)
+{
+    int64_t count = 0;
+    while (op->trials && op->trials[count])
+        count++;
+    return visum_max(count, 1);
+}
+
+static int64_t count_types(const visum_operand *operand)
+{
+    return __builtin_popcountll(operand->types);
+}
+
+static visum_type nth_type(const visum_operand *operand, int64_t n)
+{
+    uint64_t types = operand->types;
+    for (; n; n--)
+        types &= types - 1;
+    return __builtin_ctzll(types);
+}
+
+static int64_t least_channels(const visum_operand *operand)
+{
+    return visum_max(operand->min_channels, 1);
+}
+
+/* With no limit, the last choice stands for all larger counts. */
+static int64_t count_channel_choices(const visum_operand *operand)
+{
+    const int64_t most = operand->max_channels ? operand->max_channels : USUAL_CHANNELS + 1;
+    return visum_clamp(most - least_channels(operand) + 1, 1, USUAL_CHANNELS + 1);
+}
+
+static int64_t nth_channels(const visum_operand *operand, int64_t n, random_state *random)
+{
+    const int64_t channels = least_channels(operand) + n;
+    if (channels <= USUAL_CHANNELS)
+        return channels;
+    const int64_t most = channels + (random_one_in(random, 3) ? 50 : 4);
+    return random_between(random, channels,
+                          operand->max_channels ? visum_min(most, operand->max_channels) : most);
+}
+
+int64_t cases_in_round(const visum_op_def *op)
+{
+    const int64_t pairings =
+        count_trials(op) * count_types(&op->inputs[0]) * count_channel_choices(&op->inputs[0]);
+    return visum_round_up(LEAST_IN_ROUND, pairings);
+}
+
+/* How many elements the largest cases have. The slow reference decides that, by its reach. */
+static double affordable_elements(const test_case *drawn)
+{
+    int64_t reach = 0;
+    must(visum_op_reach(&drawn->op->info, &drawn->options.options, &reach));
+    if (reach < 0)
+        reach = visum_is_small_result(&drawn->op->outputs[0]) ? 0 : 8;
+    return 1e6 / (double)((reach + 1) * (reach + 1));
+}
+
+/* From 1 to `most`, evenly in the logarithm, and often at a power of two or just beside one. */
+static int64_t draw_size(double most, random_state *random)
+{
+    const int64_t size = (int64_t)pow(fmax(most, 1) + 1, random_unit(random));
+    if (size < 16 || !random_one_in(random, 3))
+        return size;
+    return ((int64_t)1 << (63 - __builtin_clzll((uint64_t)size))) + random_between(random, -1, 1);
+}
+
+static void draw_sizes(visum_image *shape, double elements, random_state *random)
+{
+    shape->batch = random_one_in(random, 3) ? random_between(random, 2, 4) : 1;
+    const double pixels = fmax(elements / (double)(shape->channels * shape->batch), 1);
+    const int64_t kind = random_between(random, 0, 15);
+    if (kind < 3) { /* smaller than any window, and perhaps many of them */
+        shape->width = random_between(random, 1, 5);
+        shape->height = random_between(random, 1, 5);
+        shape->batch = kind ? shape->batch : draw_size(fmin(pixels / 100, 40), random);
+    } else if (kind < 10) {
+        shape->width = draw_size(fmin(pixels / 32, 150), random) + random_between(random, 0, 8);
+        shape->height = draw_size(fmin(pixels / 8 / (double)shape->width, 70), random) + 1;
+    } else if (kind < 14) { /* several tiles along one axis */
+        const int64_t across = random_between(random, 1, 6);
+        const int64_t along = draw_size(fmin(pixels / 4, 4000) / (double)across, random) +
+                              (int64_t)fmin(pixels / 16, 130);
+        shape->width = kind < 12 ? along : across;
+        shape->height = kind < 12 ? across : along;
+    } else { /* along both */
+        const double area = pixels * (kind == 14 ? 0.25 : 1);
+        shape->width = (int64_t)(sqrt(area) * (0.7 + 1.3 * random_unit(random))) + 1;
+        shape->height = (int64_t)(area / (double)shape->width) + 1;
+    }
+}
+
+static visum_memory draw_gpu_memory(const visum_op_def *op, const visum_operand *operand,
+                                    random_state *random)
+{
+    if (op->flags & VISUM_OP_MOVES || visum_is_small_result(operand))
+        return random_one_in(random, 3) ? VISUM_MEMORY_DEVICE
+                                        : (visum_memory)random_between(random, 0, 3);
+    return random_one_in(random, 16) ? VISUM_MEMORY_MANAGED : VISUM_MEMORY_DEVICE;
+}
+
+static case_operand draw_operand(test_case *drawn, const visum_operand *operand,
+                                 const visum_image *shape, bool is_input)
+{
+    case_operand made = {.values = dense_host_image(shape)};
+    made.where = random_layout(shape, is_input && !drawn->in_place, &drawn->random);
+    made.gpu_memory = draw_gpu_memory(drawn->op, operand, &drawn->random);
+    return made;
+}
+
+static void draw_input(test_case *drawn, int index, visum_image shape)
+{
+    const visum_operand *operand = &drawn->op->inputs[index];
+    random_state *random = &drawn->random;
+    if (operand->optional && random_one_in(random, 2))
+        return;
+    const bool is_mask = operand->kind == VISUM_OPERAND_MASK;
+    if (!(operand->types >> shape.type & 1))
+        shape.type = nth_type(operand, random_between(random, 0, count_types(operand) - 1));
+    shape.channels = visum_clamp(shape.channels, least_channels(operand),
+                                 operand->max_channels ? operand->max_channels : INT64_MAX);
+    if (is_mask && random_one_in(random, 2))
+        shape.batch = 1;
+    case_operand *input = &drawn->in[index];
+    *input = draw_operand(drawn, operand, &shape, true);
+    draw_contents(&input->values, is_mask ? CONTENTS_MASK : drawn->contents, random);
+
+    /* Through the layout and back, so that the values repeat where it does. */
+    const visum_image bytes = visum_dense_image(VISUM_U8, input->where.size, 1, 1, 1);
+    visum_image block = dense_host_image(&bytes);
+    const visum_image laid_out = view_in(&input->where, block.data);
+    copy_elements(&input->values, &laid_out);
+    copy_elements(&laid_out, &input->values);
+    visum_image_free(&block);
+}
+
+static double largest_finite_magnitude(const visum_image *image)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < element_count(image); i++) {
+        const double value = visum_load_double(image->data, i, image->type);
+        largest = isfinite(value) ? fmax(largest, fabs(value)) : largest;
+    }
+    return largest;
+}
+
+static bool same_shape(const visum_image *a, const visum_image *b)
+{
+    return a->type == b->type && a->width == b->width && a->height == b->height &&
+           a->channels == b->channels && a->batch == b->batch;
+}
+
+static bool draw_outputs(test_case *drawn)
+{
+    const visum_op_def *op = drawn->op;
+    const visum_image *inputs[VISUM_MAX_OPERANDS] = {0};
+    visum_image shapes[VISUM_MAX_OPERANDS];
+    for (int i = 0; i < op->info.input_count; i++)
+        inputs[i] = drawn->in[i].values.data ? &drawn->in[i].values : NULL;
+    if (visum_op_shapes(&op->info, inputs, &drawn->options.options, shapes) < 0)
+        return false;
+    for (int i = 0; i < op->info.output_count; i++)
+        drawn->out[i] = draw_operand(drawn, &op->outputs[i], &shapes[i], false);
+    drawn->in_place = drawn->in_place && same_shape(&drawn->in[0].values, &drawn->out[0].values);
+    if (op->tolerance)
+        drawn->tolerance = op->tolerance(inputs) * largest_finite_magnitude(&drawn->in[0].values);
+    return true;
+}
+
+bool draw_case(test_case *drawn, const visum_op_def *op, uint64_t seed, int64_t index, double scale)
+{
+    *drawn = (test_case){.op = op, .random = {seed << 32 ^ (uint64_t)index}};
+    random_state *random = &drawn->random;
+    for (const char *letter = op->info.name; *letter; letter++)
+        random->counter = random_bits(random) + (uint8_t)*letter;
+
+    const visum_operand *first = &op->inputs[0];
+    const int64_t trial = index % count_trials(op), rest = index / count_trials(op);
+    visum_image shape = {.type = nth_type(first, rest % count_types(first))};
+    shape.channels =
+        nth_channels(first, rest / count_types(first) % count_channel_choices(first), random);
+    parse_option_text(&drawn->options, &op->info, op->trials ? op->trials[trial] : NULL,
+                      shape.channels, random);
+    draw_sizes(&shape, scale * affordable_elements(drawn), random);
+    drawn->contents = random_one_in(random, 2)
+                          ? CONTENTS_PHOTO
+                          : (contents_kind)random_between(random, 0, CONTENTS_NON_FINITE);
+    drawn->in_place = op->flags & VISUM_OP_IN_PLACE && random_one_in(random, 8);
+    for (int i = 0; i < op->info.input_count; i++)
+        draw_input(drawn, i, shape);
+    return draw_outputs(drawn);
+}
+
+void free_case(test_case *drawn)
+{
+    for (int i = 0; i < VISUM_MAX_OPERANDS; i++) {
+        visum_image_free(&drawn->in[i].values);
+        visum_image_free(&drawn->out[i].values);
+    }
+}
+
+static void describe_operand(const case_operand *operand, const char *name, char *text, size_t size)
+{
+    const visum_image *view = &operand->where.view;
+    if (operand->values.data)
+        visum_append(text, size,
+                     "  %s: %s, %" PRId64 "x%" PRId64 ", %" PRId64 " channels, batch %" PRId64
+                     "; strides %" PRId64 " (channel), %" PRId64 " (pixel), %" PRId64
+                     " (row), %" PRId64 " (batch); at byte %" PRId64 " of %" PRId64
+                     "; for a GPU in %s\n",
+                     name, visum_type_name(view->type), view->width, view->height, view->channels,
+                     view->batch, view->channel_stride, view->pixel_stride, view->row_stride,
+                     view->batch_stride, operand->where.offset, operand->where.size,
+                     visum_memory_name(operand->gpu_memory));
+}
+
+void describe_case(const test_case *drawn, char *text, size_t size)
+{
+    for (int i = 0; i < drawn->op->info.input_count; i++)
+        describe_operand(&drawn->in[i], drawn->op->inputs[i].name, text, size);
+    for (int i = drawn->in_place; i < drawn->op->info.output_count; i++)
+        describe_operand(&drawn->out[i], drawn->op->outputs[i].name, text, size);
+    visum_append(text, size, "  contents: %s%s; options:%s\n", contents_names[drawn->contents],
+                 drawn->in_place ? ", in place" : "", drawn->options.text);
+}
+
+int64_t first_difference(const visum_image *a, const visum_image *b, double tolerance)
+{
+    const size_t size = visum_type_size(a->type);
+    if (memcmp(a->data, b->data, (size_t)element_count(a) * size) == 0)
+        return -1;
+    for (int64_t i = 0; i < element_count(a); i++) {
+        const size_t offset = (size_t)i * size;
+        const double x = visum_load_double(a->data, i, a->type);
+        const double y = visum_load_double(b->data, i, b->type);
+        if (memcmp((uint8_t *)a->data + offset, (uint8_t *)b->data + offset, size) != 0 &&
+            !(isnan(x) && isnan(y)) && !(tolerance > 0 && fabs(x - y) <= tolerance))
+            return i;
+    }
+    return -1;
+}

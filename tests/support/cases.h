@@ -1,0 +1,43 @@
+/* Random calls of any operation, drawn from its descriptor. */
+#ifndef VISUM_TESTS_CASES_H
+#define VISUM_TESTS_CASES_H
+
+#include "support/contents.h"
+#include "support/layouts.h"
+#include "support/option_text.h"
+
+typedef struct case_operand {
+    visum_image values; /* dense, on the host; for an output, the reference's. No data: absent. */
+    layout where;
+    visum_memory gpu_memory; /* where it lies for a GPU stream */
+} case_operand;
+
+/* It points into itself, so it cannot be copied. */
+typedef struct test_case {
+    const visum_op_def *op;
+    case_operand in[VISUM_MAX_OPERANDS], out[VISUM_MAX_OPERANDS];
+    contents_kind contents;
+    bool in_place; /* the first output is the first input */
+    parsed_options options;
+    double tolerance;    /* in the results' units */
+    random_state random; /* for further choices */
+} test_case;
+
+/* How many cases it takes to pair each of the operation's trials with each type and with each count
+ * of channels up to 4. */
+int64_t cases_in_round(const visum_op_def *op);
+
+/* The same arguments always give the same case, whose sizes grow with `scale`, 1 being usual.
+ * Returns false if the operation's checks refuse what was drawn. Either way, free it. */
+bool draw_case(test_case *drawn, const visum_op_def *op, uint64_t seed, int64_t index,
+               double scale);
+void free_case(test_case *drawn);
+
+/* Appends a line for each operand, and the options. */
+void describe_case(const test_case *drawn, char *text, size_t size);
+
+/* The index of the first element of two dense images that differs by more than `tolerance`, or -1.
+ * With a tolerance of 0 the bytes must be the same, though any NaN may stand for any other. */
+int64_t first_difference(const visum_image *a, const visum_image *b, double tolerance);
+
+#endif

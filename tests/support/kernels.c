@@ -1,0 +1,36 @@
+#include "support/kernels.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "support/devices.h"
+
+enum { MAX_KERNELS = 4096 };
+
+kernel_record *kernel_records(void)
+{
+    static const char directive[] = ".entry ";
+    static kernel_record records[MAX_KERNELS + 1];
+    if (records[0].module)
+        return records;
+    kernel_record *next = records;
+    for (const visum_module *const *module = visum_modules; *module; module++) {
+        for (const char *at = (*module)->ptx; (at = strstr(at, directive)); next++) {
+            at += strlen(directive);
+            const int length = (int)strcspn(at, "(");
+            if (next == records + MAX_KERNELS || length >= VISUM_KERNEL_NAME_SIZE)
+                must(visum_set_error(VISUM_ERROR_LIMIT, "no room for kernel %.*s", length, at));
+            snprintf(next->name, sizeof next->name, "%.*s", length, at);
+            next->module = *module;
+        }
+    }
+    return records;
+}
+
+kernel_record *find_kernel_record(const char *name)
+{
+    for (kernel_record *record = kernel_records(); record->module; record++)
+        if (strcmp(record->name, name) == 0)
+            return record;
+    return NULL;
+}
