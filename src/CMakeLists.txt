@@ -13,6 +13,8 @@ if(simd_sources)
 endif()
 
 visum_add_kernels(move core/move.cu)
+visum_add_kernels(denoise ops/denoise/denoise.cu)
+visum_add_kernels(estimate_noise ops/denoise/estimate_noise.cu)
 
 visum_add_kernels(mean_stddev_exact ops/stats/mean_stddev_general.cu EXACT=1)
 visum_add_kernels(mean_stddev_real ops/stats/mean_stddev_general.cu EXACT=0)

@@ -1,0 +1,108 @@
+#include <float.h>
+#include <stddef.h>
+
+#include <visum/denoise.h>
+
+#include "core/op.h"
+#include "ops/denoise/denoise_cpu.h"
+#include "ops/denoise/estimate_noise.h"
+
+extern const visum_module visum_module_denoise;
+
+/* Measures the photos, which a given sigma needs too for their range, and takes the scratch. */
+static denoise_args prepare(visum_call *call, noise_measurer measure)
+{
+    const visum_denoise_options *options = call->options;
+    const visum_image *src = &call->in[0];
+    denoise_args args = {.src = noise_photo_of(src),
+                         .dst = visum_view_of(&call->out[0]),
+                         .sigma = options->sigma < 0 ? -1 : (float)options->sigma};
+    args.levels = visum_measure_noise(call, measure, NULL);
+    const int64_t samples = src->width * src->height * args.src.planes * src->batch;
+    args.guide = visum_scratch(call, samples * (int64_t)sizeof *args.guide);
+    args.noise = visum_scratch(call, samples * (int64_t)sizeof *args.noise);
+    return args;
+}
+
+static void denoise_reference(visum_call *call)
+{
+    const denoise_args args = prepare(call, visum_measure_noise_reference);
+    if (visum_call_live(call))
+        visum_denoise_reference(&args);
+}
+
+static void denoise_cpu(visum_call *call)
+{
+    const denoise_args args = prepare(call, visum_measure_noise_cpu);
+    visum_parallel(call, count_tiles(&args, CPU_GUIDE_WIDTH, CPU_GUIDE_HEIGHT),
+                   visum_denoise_guide_for(call), &args);
+    visum_parallel(call, count_tiles(&args, WIENER_WIDTH, CPU_WIENER_HEIGHT),
+                   visum_denoise_wiener_for(call), &args);
+    visum_parallel(call, visum_div_up(args.dst.height * args.dst.batch, CPU_FINISH_ROWS),
+                   visum_denoise_finish_for(call), &args);
+}
+
+static void denoise_gpu(visum_call *call)
+{
+    const denoise_args args = prepare(call, visum_measure_noise_gpu);
+    const visum_grid guide = {count_tiles(&args, GPU_GUIDE_WIDTH, GPU_GUIDE_HEIGHT),
+                              32 * GPU_GUIDE_WARPS, sizeof(gpu_guide_window)};
+    const visum_grid wiener = {count_tiles(&args, WIENER_WIDTH, GPU_WIENER_HEIGHT), WIENER_COLUMNS,
+                               sizeof(wiener_row)};
+    const visum_grid finish = {args.dst.height * args.dst.batch, GPU_FINISH_THREADS, 0};
+    visum_launch(call, &visum_module_denoise, "denoise_guide", guide, &args);
+    visum_launch(call, &visum_module_denoise, "denoise_wiener", wiener, &args);
+    visum_launch(call, &visum_module_denoise, "denoise_finish_rows", finish, &args);
+}
+
+static const visum_option denoise_options[] = {
+    {.name = "sigma",
+     .help = "the standard deviation of the noise, in the image's own units",
+     .kind = VISUM_OPTION_REAL,
+     .offset = offsetof(visum_denoise_options, sigma),
+     .initial = -1,
+     .max = FLT_MAX},
+};
+
+static const char *const denoise_trials[] = {"sigma=-1", "sigma=0..80", NULL};
+
+static const visum_bench_case denoise_bench[] = {
+    {"3 channels", VISUM_U8, 1920, 1080, 3, 1, .gpu_target = 3000, .cpu_target = 1},
+    {"gray", VISUM_U8, 1920, 1080, 1, 1, .cpu_target = 1},
+    {0},
+};
+
+const visum_op_def visum_op_def_denoise = {
+    .info = {.name = "denoise",
+             .summary = "Removes noise from a photo",
+             .details = "It estimates the noise unless sigma is given, keeps alpha, and leaves a "
+                        "clean photo alone. Its contract is the best result that we can give, so "
+                        "later releases may give other bytes.",
+             .input_count = 1,
+             .output_count = 1,
+             .option_count = 1,
+             .options_size = sizeof(visum_denoise_options)},
+    .inputs = {{.name = "src",
+                .help = "the photo: gray or RGB, with or without alpha",
+                .types = VISUM_TYPES_PHOTO,
+                .min_channels = 1,
+                .max_channels = 4}},
+    .outputs = {{.name = "dst", .help = "the photo without its noise"}},
+    .options = denoise_options,
+    .reference = denoise_reference,
+    .cpu = denoise_cpu,
+    .gpu = denoise_gpu,
+    .trials = denoise_trials,
+    .bench = denoise_bench,
+};
+
+void visum_denoise_init(visum_denoise_options *options, size_t size)
+{
+    visum_op_init_options(&visum_op_def_denoise.info, options, size);
+}
+
+visum_status visum_denoise(visum_stream *stream, const visum_image *src, const visum_image *dst,
+                           const visum_denoise_options *options)
+{
+    return visum_op_run(&visum_op_def_denoise.info, stream, &src, &dst, options);
+}
