@@ -117,6 +117,13 @@ VISUM_INLINE vf32 vf32_sqrt(vf32 v)
     return _mm256_sqrt_ps(v);
 }
 
+enum { VECTOR_HAS_FMA = 1 };
+
+VISUM_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c)
+{
+    return _mm256_fmadd_ps(a, b, c);
+}
+
 VISUM_INLINE vs32 vs32_round(vf32 v)
 {
     return (vs32)_mm256_cvtps_epi32(v);

@@ -114,6 +114,13 @@ VISUM_INLINE vf32 vf32_sqrt(vf32 v)
     return (vf32)vsqrtq_f32((float32x4_t)v);
 }
 
+enum { VECTOR_HAS_FMA = 1 };
+
+VISUM_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c)
+{
+    return (vf32)vfmaq_f32((float32x4_t)c, (float32x4_t)a, (float32x4_t)b);
+}
+
 VISUM_INLINE vs32 vs32_round(vf32 v)
 {
     return (vs32)vcvtnq_s32_f32((float32x4_t)v);

@@ -116,6 +116,9 @@ VISUM_INLINE vf32 vf32_max(vf32 a, vf32 b);
 
 VISUM_INLINE vf32 vf32_sqrt(vf32 v);
 
+/* a * b + c, rounded once. Baseline x86-64 must emulate it, slowly: see VECTOR_HAS_FMA. */
+VISUM_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c);
+
 /* To nearest, ties to even. The result must fit. */
 VISUM_INLINE vs32 vs32_round(vf32 v);
 

@@ -116,6 +116,15 @@ VISUM_INLINE vf32 vf32_sqrt(vf32 v)
     return _mm_sqrt_ps(v);
 }
 
+enum { VECTOR_HAS_FMA = 0 };
+
+VISUM_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c)
+{
+    for (int i = 0; i < LANES32; i++)
+        c[i] = __builtin_fmaf(a[i], b[i], c[i]);
+    return c;
+}
+
 VISUM_INLINE vs32 vs32_round(vf32 v)
 {
     return (vs32)_mm_cvtps_epi32(v);
