@@ -104,13 +104,24 @@ static visum_status print_device(const char *name, bool json)
     return status;
 }
 
+/* A GPU may be listed and yet be too old, or be held by another process. */
+static bool is_usable(const char *name)
+{
+    visum_stream *stream = NULL;
+    visum_status status = visum_stream_create(&stream, name);
+    visum_stream_destroy(stream);
+    return status >= 0;
+}
+
 /* False and a message if there is no GPU, or one is unusable. */
 static bool print_gpus(bool json)
 {
     int32_t count = visum_gpu_count();
     bool all_usable = count > 0;
-    for (int32_t i = 0; i < count; i++)
-        all_usable &= print_device(make_phrase("cuda:%d", i).text, json) >= 0;
+    for (int32_t i = 0; i < count; i++) {
+        phrase name = make_phrase("cuda:%d", i);
+        all_usable &= print_device(name.text, json) >= 0 && is_usable(name.text);
+    }
     return all_usable;
 }
 
