@@ -33,7 +33,9 @@ def gpu(request, cli):
     return {}
 
 
-@pytest.mark.parametrize("line", ["copy -o -", "mean-stddev --mask mask.png"])
+@pytest.mark.parametrize(
+    "line", ["denoise -o -", "nlmeans -o - --h 9 --search 7", "mean-stddev --mask mask.png"]
+)
 def test_gpu_gives_the_cpus_bytes(cli, gpu, line):
     Image.fromarray(noisy(1) > 130).save("mask.png")
     on_gpu = succeeds(cli(*line.split(), "in.png", "--device", "cuda:0", env=gpu))

@@ -73,7 +73,7 @@ def test_headers_compile_beside_thrust(installed, tmp_path):
 )
 def test_exports_are_what_the_headers_declare(installed, library, headers):
     exported = symbols(installed.lib / f"lib{library}.so", "--dynamic", "--defined-only")
-    assert set() < exported <= declared_functions(headers)
+    assert exported == declared_functions(headers)
 
 
 @pytest.mark.parametrize("library", ["visum", "visum-io"])

@@ -1,0 +1,142 @@
+"""Operations through the command line: their help, options and printed results."""
+
+import re
+
+import cv2
+import numpy as np
+import pytest
+from cli_support import CPU, fails, folder, listing, load, noisy, strict_json, succeeds  # noqa: F401
+from PIL import Image
+
+
+def test_every_listed_operation_has_help(cli):
+    page = succeeds(cli("--help")).decode()
+    section = page.split("Operations:\n")[1].split("\n\n")[0]
+    names = re.findall(r"^  (\S+)", section, re.MULTILINE)
+    expected = {"copy", "mean-stddev", "nlmeans", "nlmeans-color", "estimate-noise", "denoise"}
+    assert expected <= set(names)
+    for name in names:
+        page = succeeds(cli(name, "--help")).decode()
+        assert page.startswith(f"Usage: visum {name} INPUT")
+        assert max(map(len, page.splitlines())) <= 80
+        flags = re.findall(r"^  (?:-o, )?(--\S+)", page, re.MULTILINE)
+        assert len(flags) == len(set(flags)), "an operation's option hides a common one"
+
+
+def test_help_gives_ranges_defaults_and_choices(cli):
+    page = " ".join(succeeds(cli("nlmeans", "-h")).decode().split())
+    assert "from 1 to 63. Default: 7." in page
+    assert "reflect, wrap or reflect101. Default: reflect101." in page
+    assert "--h-channels X,X,..." in page
+    assert b"--mask FILE" in succeeds(cli("help", "mean-stddev"))
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ([], {}),
+        (["--h", "12", "--patch=5", "--search", "9"], {"h": [12], "patch": 5, "search": 9}),
+        (["--h-channels", "4,9.5,20"], {"h": [4, 9.5, 20]}),
+        (["--h_channels=1,1,1", "--h-channels=7,8,9"], {"h": [7, 8, 9]}),
+        (["--norm", "l1", "--h", "1e1"], {"h": [10], "norm": cv2.NORM_L1}),
+    ],
+)
+def test_nlmeans_options_arrive(cli, options, expected):
+    assert succeeds(cli("nlmeans", "in.png", "-o", "out.png", *options, *CPU)) == b""
+    given = {"h": [3], "patch": 7, "search": 21, "norm": cv2.NORM_L2} | expected
+    by_opencv = cv2.fastNlMeansDenoising(
+        noisy(), np.float32(given["h"]), None, given["patch"], given["search"], given["norm"]
+    )
+    np.testing.assert_array_equal(load("out.png"), by_opencv)
+
+
+def test_nlmeans_color_takes_files_as_rgb(cli):
+    succeeds(cli("nlmeans-color", "--h=8", "--h-color", "15", "-o", "out.png", "in.png", *CPU))
+    expected = cv2.fastNlMeansDenoisingColored(cv2.imread("in.png"), None, 8, 15)
+    np.testing.assert_array_equal(cv2.imread("out.png"), expected)
+
+
+def test_denoise_removes_noise_and_keeps_alpha(cli):
+    Image.fromarray(noisy(4)).save("in.png")
+    succeeds(cli("denoise", "in.png", "-o", "out.png", *CPU))
+    result = load("out.png")
+    assert np.std(result[..., :3] - noisy(3, sigma=0).astype(float)) < 4
+    np.testing.assert_array_equal(result[..., 3], noisy(4)[..., 3])
+    automatic = succeeds(cli("denoise", "in.png", "-o", "-", "--sigma", "auto", *CPU))
+    np.testing.assert_array_equal(load(automatic), result)
+
+
+def test_scalar_result(cli):
+    Image.fromarray(noisy(1)).save("in.png")
+    sigma = strict_json(succeeds(cli("estimate-noise", "in.png", "--json", *CPU)))["sigma"]
+    assert sigma == pytest.approx(10, abs=1.5)
+    name, value = succeeds(cli("estimate_noise", "in.png", *CPU)).split()
+    assert (name, float(value)) == (b"sigma:", sigma)
+
+
+def test_vector_results_under_a_mask(cli):
+    mask = noisy(1) > 130
+    Image.fromarray(mask).save("mask.png")
+    arguments = ["mean-stddev", "in.png", "--mask", "mask.png", *CPU]
+    result = strict_json(succeeds(cli(*arguments, "--json")))
+    assert result == {
+        "operation": "mean-stddev",
+        "device": "cpu",
+        "src": "in.png",
+        "mask": "mask.png",
+        "mean": (noisy()[mask].sum(axis=0) / mask.sum()).tolist(),
+        "stddev": pytest.approx(noisy()[mask].std(axis=0).tolist(), rel=1e-13),
+    }
+    assert succeeds(cli(*arguments)).decode().splitlines() == [
+        f"{name}: {' '.join(map(repr, result[name]))}" for name in ("mean", "stddev")
+    ]
+
+
+def test_json_has_null_for_nan(cli):
+    pfm = b"PF 1 1 -1\n" + np.array([np.nan, np.inf, 0.1], "<f4").tobytes()
+    result = strict_json(succeeds(cli("mean-stddev", "-", "--json", *CPU, input=pfm)))
+    assert result["mean"] == [None, None, float(np.float32(0.1))]
+    assert succeeds(cli("mean-stddev", "-", *CPU, input=pfm)).startswith(b"mean: nan ")
+
+
+def test_auto_says_what_it_chose_and_gives_the_cpus_answer(cli):
+    automatic = cli("mean-stddev", "in.png", "--json")
+    result = strict_json(automatic.stdout)
+    assert automatic.returncode == 0
+    assert result["device"] in automatic.stderr.lower()
+    on_cpu = strict_json(succeeds(cli("mean-stddev", "in.png", "--json", *CPU)))
+    assert result | {"device": "cpu"} == on_cpu
+
+
+def test_inputs_that_the_operation_refuses_are_named(cli):
+    Image.new("L", (5, 4)).save("small.png")
+    result = cli("mean-stddev", "in.png", "--mask", "small.png")
+    fails(result, 1, "in.png, small.png: ", "64x48", "5x4")
+    fails(cli("nlmeans-color", "small.png", "-o", "out.png"), 1, "small.png: ", "channel")
+    assert listing() == ["in.png", "small.png"]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("mean-stddev absent.png -o out.png", "writes no image"),
+        ("mean-stddev - --mask -", "only one input"),
+        ("denoise absent.png -o out.png --h 5", "no option --h"),
+        ("denoise absent.png -o out.png --sigma -5", "--sigma is '-5'"),
+        ("nlmeans absent.png -o out.png -h 5", "no option -h"),
+        ("nlmeans absent.png -o out.png --h=", "--h needs a value"),
+        ("nlmeans absent.png -o out.png --h -1", "--h is '-1'"),
+        ("nlmeans absent.png -o out.png --h nan", "--h is 'nan'"),
+        ("nlmeans absent.png -o out.png --h 1e999", "--h is '1e999'"),
+        ("nlmeans absent.png -o out.png --h 1,5", "--h is '1,5'"),
+        ("nlmeans absent.png -o out.png --patch 2.5", "a whole number"),
+        ("nlmeans absent.png -o out.png --patch 4294967303", "to 63"),
+        ("nlmeans absent.png -o out.png --search 10000", "to 255"),
+        ("nlmeans absent.png -o out.png --norm l3", "l1 or l2"),
+        ("nlmeans absent.png -o out.png --h-channels 1,,2", "comma-separated"),
+        ("nlmeans absent.png -o out.png --h-channels 1,-2", "comma-separated"),
+    ],
+)
+def test_wrong_options_are_refused_before_any_reading(cli, line, cause):
+    fails(cli(*line.split()), 2, cause)
+    assert listing() == ["in.png"]
