@@ -7,7 +7,7 @@ project(visum VERSION ${version} LANGUAGES C
         DESCRIPTION "Computer vision with the same answers on the CPU and the GPU")
 
 set(VISUM_KERNELS auto CACHE STRING "What compiles the GPU kernels: auto, clang, nvcc or none")
-option(VISUM_IO "Build libvisum-io and the command line" ON)
+option(VISUM_IO "Build libvisum-io, the command line and the examples" ON)
 option(VISUM_TESTS "Build the tests and the benchmark" OFF)
 option(VISUM_WERROR "Treat warnings as errors" OFF)
 set(VISUM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
@@ -26,6 +26,7 @@ add_subdirectory(src)
 if(VISUM_IO)
     add_subdirectory(src/io)
     add_subdirectory(cli)
+    add_subdirectory(examples)
 endif()
 visum_install_package()
 

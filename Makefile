@@ -8,13 +8,16 @@ VENV := build/venv
 BUILD_PACKAGES := gcc libc6-dev clang cmake ninja-build pkg-config libpng-dev libjpeg-dev libexif-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) g++ libcmocka-dev python3-venv
 
-.PHONY: release install configure-dev dev test bench gpu-bundle lint clean
+.PHONY: release demo install configure-dev dev test bench gpu-bundle lint clean
 .NOTPARALLEL:
 
 release:
 	@scripts/require $(BUILD_PACKAGES)
 	cmake --preset release $(CMAKE_FLAGS)
 	cmake --build build/release
+
+demo: release
+	build/release/bin/demo examples/astronaut.png build/noisy.png build/denoised.png
 
 install: release
 	cmake --install build/release --prefix "$(PREFIX)"
