@@ -52,8 +52,8 @@ static double strength_of(const visum_nlmeans_options *options, int64_t channel)
     return options->h_channels.count ? options->h_channels.values[channel] : options->h;
 }
 
-void nlmeans_filter(visum_call *call, nlmeans_runner run, const visum_image *src,
-                    const visum_image *dst, const visum_nlmeans_options *options)
+void visum_nlmeans_filter(visum_call *call, nlmeans_runner run, const visum_image *src,
+                          const visum_image *dst, const visum_nlmeans_options *options)
 {
     const bool l1 = options->norm == VISUM_NORM_L1;
     const nlmeans_pass shared = {.src = visum_view_of(src),
@@ -85,7 +85,7 @@ void nlmeans_filter(visum_call *call, nlmeans_runner run, const visum_image *src
     }
 }
 
-void nlmeans_make_host_table(visum_call *call, nlmeans_pass *pass)
+void visum_nlmeans_make_host_table(visum_call *call, nlmeans_pass *pass)
 {
     if (pass->in_floats)
         return;
@@ -130,33 +130,34 @@ static void lay_out_worker(nlmeans_tiling *tiling, const nlmeans_pass *pass)
         tiling->totals + lanes_per_sum * (pass->channels + 1) * tiling->width * tiling->height;
 }
 
-void nlmeans_run_cpu(visum_call *call, nlmeans_pass *pass)
+void visum_nlmeans_run_cpu(visum_call *call, nlmeans_pass *pass)
 {
-    nlmeans_make_host_table(call, pass);
+    visum_nlmeans_make_host_table(call, pass);
     nlmeans_tiling tiling = {.pass = pass};
     if (visum_call_live(call))
-        nlmeans_fit_curve_for(call)(&tiling.curve, pass);
+        visum_nlmeans_fit_curve_for(call)(&tiling.curve, pass);
     choose_tiles(&tiling, &pass->src, call->workers);
     lay_out_worker(&tiling, pass);
     const int64_t tiles = tiling.tiles_across * tiling.tiles_down * pass->src.batch;
     tiling.memory = visum_scratch(call, visum_workers(call, tiles) * tiling.worker_size *
                                             (int64_t)sizeof(int32_t));
-    visum_parallel(call, tiles, nlmeans_tile_for(call), &tiling);
+    visum_parallel(call, tiles, visum_nlmeans_tile_for(call), &tiling);
 }
 
 static void nlmeans_reference(visum_call *call)
 {
-    nlmeans_filter(call, nlmeans_run_reference, &call->in[0], &call->out[0], call->options);
+    visum_nlmeans_filter(call, visum_nlmeans_run_reference, &call->in[0], &call->out[0],
+                         call->options);
 }
 
 static void nlmeans_cpu(visum_call *call)
 {
-    nlmeans_filter(call, nlmeans_run_cpu, &call->in[0], &call->out[0], call->options);
+    visum_nlmeans_filter(call, visum_nlmeans_run_cpu, &call->in[0], &call->out[0], call->options);
 }
 
 static void nlmeans_gpu(visum_call *call)
 {
-    nlmeans_filter(call, nlmeans_run_gpu, &call->in[0], &call->out[0], call->options);
+    visum_nlmeans_filter(call, visum_nlmeans_run_gpu, &call->in[0], &call->out[0], call->options);
 }
 
 static visum_status check(const visum_image *const *inputs, const void *options)

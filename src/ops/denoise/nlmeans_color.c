@@ -86,24 +86,24 @@ static void filter(visum_call *call, nlmeans_runner run)
                                              .border = options->border,
                                              .norm = VISUM_NORM_L2,
                                              .h = i ? options->h_color : options->h};
-        nlmeans_filter(call, run, &noisy[i], &clean[i], &plain);
+        visum_nlmeans_filter(call, run, &noisy[i], &clean[i], &plain);
     }
     convert(call, conversion, &call->out[0], clean, false);
 }
 
 static void nlmeans_color_reference(visum_call *call)
 {
-    filter(call, nlmeans_run_reference);
+    filter(call, visum_nlmeans_run_reference);
 }
 
 static void nlmeans_color_cpu(visum_call *call)
 {
-    filter(call, nlmeans_run_cpu);
+    filter(call, visum_nlmeans_run_cpu);
 }
 
 static void nlmeans_color_gpu(visum_call *call)
 {
-    filter(call, nlmeans_run_gpu);
+    filter(call, visum_nlmeans_run_gpu);
 }
 
 static int64_t reach(const void *options)

@@ -41,7 +41,7 @@ static void nudge(nlmeans_curve *curve, int attempt)
             visum_float_from_bits(visum_float_bits(*values[i]) + (uint32_t)steps[attempt % NUDGES]);
 }
 
-void VISUM_SIMD(nlmeans_fit_curve)(nlmeans_curve *curve, const nlmeans_pass *pass)
+void VISUM_SIMD(visum_nlmeans_fit_curve)(nlmeans_curve *curve, const nlmeans_pass *pass)
 {
     curve->fits = false;
     if (!VECTOR_HAS_FMA || pass->type != VISUM_U8 || pass->l1)

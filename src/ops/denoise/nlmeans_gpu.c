@@ -104,7 +104,7 @@ static void launch_general(visum_call *call, const nlmeans_pass *pass)
     }
 }
 
-void nlmeans_run_gpu(visum_call *call, nlmeans_pass *pass)
+void visum_nlmeans_run_gpu(visum_call *call, nlmeans_pass *pass)
 {
     if (!pass->in_floats) {
         pass->table = visum_scratch(call, (pass->last_index + 1) * (int64_t)sizeof(int32_t));

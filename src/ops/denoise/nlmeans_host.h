@@ -30,16 +30,16 @@
 
 /* Each way to run a pass, whose table is not yet made. */
 typedef void (*nlmeans_runner)(visum_call *call, nlmeans_pass *pass);
-void nlmeans_run_reference(visum_call *call, nlmeans_pass *pass);
-void nlmeans_run_cpu(visum_call *call, nlmeans_pass *pass);
-void nlmeans_run_gpu(visum_call *call, nlmeans_pass *pass);
+void visum_nlmeans_run_reference(visum_call *call, nlmeans_pass *pass);
+void visum_nlmeans_run_cpu(visum_call *call, nlmeans_pass *pass);
+void visum_nlmeans_run_gpu(visum_call *call, nlmeans_pass *pass);
 
 /* The whole operation on interleaved images, with complete options. */
-void nlmeans_filter(visum_call *call, nlmeans_runner run, const visum_image *src,
-                    const visum_image *dst, const visum_nlmeans_options *options);
+void visum_nlmeans_filter(visum_call *call, nlmeans_runner run, const visum_image *src,
+                          const visum_image *dst, const visum_nlmeans_options *options);
 
 /* Gives an integer pass its table, in scratch on the host. */
-void nlmeans_make_host_table(visum_call *call, nlmeans_pass *pass);
+void visum_nlmeans_make_host_table(visum_call *call, nlmeans_pass *pass);
 
 /* The table of weights as a formula, which is several times faster than vector lookups. It is used
  * only where it has been found to give every entry exactly. */
@@ -51,7 +51,7 @@ typedef struct nlmeans_curve {
     float terms[NLMEANS_CURVE_TERMS];
 } nlmeans_curve;
 
-VISUM_SIMD_DECLARE(void, nlmeans_fit_curve, (nlmeans_curve * curve, const nlmeans_pass *pass))
+VISUM_SIMD_DECLARE(void, visum_nlmeans_fit_curve, (nlmeans_curve * curve, const nlmeans_pass *pass))
 
 /* A job is a tile. Sizes and offsets are in 32-bit lanes; each worker has these arrays. */
 typedef struct nlmeans_tiling {
@@ -69,6 +69,6 @@ typedef struct nlmeans_tiling {
 /* Lanes in the widest vector, and how many vectors are weighed together. */
 enum { NLMEANS_WIDEST_VECTOR = 16, NLMEANS_BUNCH = 4 };
 
-VISUM_SIMD_DECLARE_JOB(nlmeans_tile)
+VISUM_SIMD_DECLARE_JOB(visum_nlmeans_tile)
 
 #endif

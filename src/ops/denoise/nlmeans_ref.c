@@ -125,9 +125,9 @@ static void filter_pixel(const extended *image, int64_t n, int64_t x, int64_t y)
                                pixel[c]);
 }
 
-void nlmeans_run_reference(visum_call *call, nlmeans_pass *pass)
+void visum_nlmeans_run_reference(visum_call *call, nlmeans_pass *pass)
 {
-    nlmeans_make_host_table(call, pass);
+    visum_nlmeans_make_host_table(call, pass);
     extended image = {.pass = pass, .margin = pass->patch_radius + pass->search_radius};
     image.width = pass->src.width + 2 * image.margin;
     image.height = pass->src.height + 2 * image.margin;

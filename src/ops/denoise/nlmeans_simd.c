@@ -372,7 +372,7 @@ static tile find_tile(const nlmeans_tiling *tiling, int64_t index, int worker)
     return t;
 }
 
-void VISUM_SIMD(nlmeans_tile)(const void *context, int64_t index, int worker)
+void VISUM_SIMD(visum_nlmeans_tile)(const void *context, int64_t index, int worker)
 {
     const tile t = find_tile(context, index, worker);
     const arithmetic kind = t.pass.in_floats           ? FLOATS
