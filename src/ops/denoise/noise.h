@@ -254,10 +254,10 @@ VISUM_INLINE bool can_estimate(const noise_args *args, noise_totals totals)
 
 /* Fine texture looks like noise in luma but has little chroma, so chroma is the better witness.
  * JPEG and demosaicing erase its high frequencies, though, so luma counts too where it is more than
- * texture explains: in part from 3/255 of the range, and in full from 5/255. */
+ * texture explains: in part from 4/255 of the range, and in full from about 7/255. */
 VISUM_INLINE float sigma_of_colour(float luma, float chroma, float range)
 {
-    const float beyond_texture = 2.5f * (luma - range * (3.0f / 255));
+    const float beyond_texture = 2.5f * (luma - range * (4.0f / 255));
     const float trusted = beyond_texture < luma ? beyond_texture : luma;
     return trusted > chroma ? trusted : chroma;
 }
