@@ -28,7 +28,7 @@ typedef struct noise_level {
 
 /* A key is an energy as 8 bits of exponent and 8 of fraction, which two passes of a radix selection
  * resolve. A blank block is constant or mostly clipped, and says nothing of the noise. */
-enum { KEY_LOW, KEY_LUMA, KEY_CHROMA, KEY_COUNT, KEY_BLANK = 0xffff };
+enum { KEY_LOW, KEY_LUMA, KEY_CHROMA, KEY_COUNT, KEY_SHIFT = 15, KEY_BLANK = 0xffff };
 
 typedef struct noise_block {
     uint16_t keys[KEY_COUNT];
@@ -186,18 +186,24 @@ VISUM_INLINE block_survey survey_block(const lanes *samples, int planes)
     return survey;
 }
 
+VISUM_INLINE uint16_t key_of(float energy)
+{
+    return (uint16_t)(visum_float_bits(energy) >> KEY_SHIFT);
+}
+
 VISUM_INLINE noise_block summarise_block(const block_survey *survey, int lane)
 {
-    /* Clipping leaves a Gaussian with about this much of its variance. */
-    const float unclipped = 1 - lane_of(&survey->clipped, lane);
-    const float variance_left = unclipped < 0.25f ? 1 : unclipped * visum_sqrtf(unclipped);
+    const float clipped = lane_of(&survey->clipped, lane);
+    const float low = lane_of(&survey->energy[KEY_LOW], lane);
+    const bool is_blank = clipped > 0.75f || low == 0;
+    /* Clipping takes about this much from the variance of the blocks that are then chosen. */
+    const float restore = is_blank ? 1 : 1 / ((1 - clipped) * (1 - clipped));
+    /* JPEG hides most of a block's clipping, so any with more than a trace are a last resort. */
+    const float penalty = clipped > 0.03f ? 1 + 60 * (clipped - 0.03f) : 1;
     noise_block block;
-    VISUM_UNROLL
-    for (int k = 0; k < KEY_COUNT; k++)
-        block.keys[k] =
-            (uint16_t)(visum_float_bits(lane_of(&survey->energy[k], lane) / variance_left) >> 15);
-    if (unclipped < 0.25f || !block.keys[KEY_LOW])
-        block.keys[KEY_LOW] = KEY_BLANK;
+    block.keys[KEY_LOW] = is_blank ? (uint16_t)KEY_BLANK : key_of(low * restore * penalty);
+    block.keys[KEY_LUMA] = key_of(lane_of(&survey->energy[KEY_LUMA], lane) * restore);
+    block.keys[KEY_CHROMA] = key_of(lane_of(&survey->energy[KEY_CHROMA], lane) * restore);
     block.has_colour = lane_of(&survey->colour, lane) > 0 || block.keys[KEY_CHROMA];
     block.min = lane_of(&survey->min, lane);
     block.max = lane_of(&survey->max, lane);
@@ -265,8 +271,8 @@ VISUM_INLINE float sigma_of_colour(float luma, float chroma, float range)
 VISUM_INLINE void conclude(const noise_args *args, int64_t image, noise_totals totals,
                            uint32_t luma_key, uint32_t chroma_key)
 {
-    const float luma = visum_sqrtf(visum_float_from_bits(luma_key << 15));
-    const float chroma = visum_sqrtf(visum_float_from_bits(chroma_key << 15));
+    const float luma = visum_sqrtf(visum_float_from_bits(luma_key << KEY_SHIFT));
+    const float chroma = visum_sqrtf(visum_float_from_bits(chroma_key << KEY_SHIFT));
     const lanes white = white_or_zero(lanes_splat(totals.max));
     noise_level level = {luma, totals.min, totals.max, lane_of(&white, 0) != 0,
                          args->src.planes == 3 && !totals.has_colour};
