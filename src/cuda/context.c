@@ -11,17 +11,22 @@ enum { POOL_KEEPS_BYTES = 64 << 20 };
 static pthread_mutex_t contexts_lock = PTHREAD_MUTEX_INITIALIZER;
 static visum_context *contexts;
 
-static cu_result enter_handle(cu_context handle, visum_context_scope *scope)
+/* On failure, `call` names the one that failed. */
+static cu_result enter_handle(cu_context handle, visum_context_scope *scope, const char **call)
 {
     cu_context current = NULL;
+    *call = "cuCtxGetCurrent";
     cu_result result = visum_cu.cuCtxGetCurrent(&current);
     if (result == VCUDA_SUCCESS && current != handle) {
+        *call = "cuCtxPushCurrent";
         result = visum_cu.cuCtxPushCurrent(handle);
         scope->pushed = result == VCUDA_SUCCESS;
     }
     scope->capture_mode = VCU_STREAM_CAPTURE_MODE_RELAXED;
-    if (result == VCUDA_SUCCESS)
+    if (result == VCUDA_SUCCESS) {
+        *call = "cuThreadExchangeStreamCaptureMode";
         result = visum_cu.cuThreadExchangeStreamCaptureMode(&scope->capture_mode);
+    }
     scope->entered = result == VCUDA_SUCCESS;
     if (!scope->entered)
         visum_context_leave(scope);
@@ -32,7 +37,9 @@ static visum_status enter_checked(cu_context handle, visum_context_scope *scope)
 {
     *scope = (visum_context_scope){0};
     VISUM_TRY(visum_driver_check_fork());
-    return visum_cu_status(enter_handle(handle, scope), "cuCtxPushCurrent", __FILE__, __LINE__);
+    const char *call = NULL;
+    const cu_result result = enter_handle(handle, scope, &call);
+    return visum_cu_status(result, call, __FILE__, __LINE__);
 }
 
 visum_status visum_context_enter(const visum_context *context, visum_context_scope *scope)
@@ -44,7 +51,9 @@ visum_status visum_context_enter(const visum_context *context, visum_context_sco
 bool visum_context_enter_to_release(const visum_context *context, visum_context_scope *scope)
 {
     *scope = (visum_context_scope){0};
-    return !visum_driver_is_inherited() && enter_handle(context->handle, scope) == VCUDA_SUCCESS;
+    const char *call = NULL;
+    return !visum_driver_is_inherited() &&
+           enter_handle(context->handle, scope, &call) == VCUDA_SUCCESS;
 }
 
 void visum_context_leave(visum_context_scope *scope)
