@@ -112,8 +112,7 @@ static visum_status add_context(visum_context **context, const visum_context *wa
     return VISUM_OK;
 }
 
-static visum_status find_or_add(visum_context **context, cu_context handle, const visum_gpu *gpu,
-                                bool *added)
+static visum_status find_or_add(visum_context **context, cu_context handle, const visum_gpu *gpu)
 {
     visum_context wanted = {.handle = handle, .gpu = gpu};
     if (visum_cu.cuCtxGetId)
@@ -127,7 +126,6 @@ static visum_status find_or_add(visum_context **context, cu_context handle, cons
     pthread_mutex_unlock(&contexts_lock);
     if (found)
         *context = found;
-    *added = !found && status >= 0;
     return status;
 }
 
@@ -150,9 +148,8 @@ visum_status visum_context_primary(visum_context **context, int index)
      * the last release would destroy everyone's memory. */
     cu_context handle = NULL;
     VISUM_TRY(VISUM_CU(cuDevicePrimaryCtxRetain, &handle, gpu->handle));
-    bool added = false;
-    const visum_status status = find_or_add(context, handle, gpu, &added);
-    if (!added)
+    const visum_status status = find_or_add(context, handle, gpu);
+    if (status < 0 || atomic_exchange(&(*context)->retained, true))
         visum_cu.cuDevicePrimaryCtxRelease(gpu->handle);
     return status;
 }
@@ -166,6 +163,5 @@ visum_status visum_context_of_stream(visum_context **context, cu_stream stream, 
     VISUM_TRY(find_capable_gpu(&gpu, index));
     cu_context handle = NULL;
     VISUM_TRY(VISUM_CU(cuStreamGetCtx, stream, &handle));
-    bool added = false;
-    return find_or_add(context, handle, gpu, &added);
+    return find_or_add(context, handle, gpu);
 }

@@ -2,6 +2,8 @@
 #ifndef VISUM_CUDA_CONTEXT_H
 #define VISUM_CUDA_CONTEXT_H
 
+#include <stdatomic.h>
+
 #include "cuda/driver.h"
 #include "cuda/module.h"
 
@@ -10,7 +12,8 @@ typedef struct visum_context {
     cu_context handle;
     unsigned long long id; /* tells a context from an earlier one with the same handle */
     const visum_gpu *gpu;
-    cu_pool pool; /* our own, for scratch; NULL if the GPU has no pools */
+    atomic_bool retained; /* we hold a reference; one met through a caller's stream has none */
+    cu_pool pool;         /* our own, for scratch; NULL if the GPU has no pools */
     visum_module_cache modules;
     struct visum_context *next;
 } visum_context;
