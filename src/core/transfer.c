@@ -97,10 +97,11 @@ static bool is_on_other_gpu(const visum_call *call, const visum_image *image)
     return image->memory == VISUM_MEMORY_DEVICE && image->device != call->gpu->index;
 }
 
-/* Neither side is pageable. Kernels are the faster within a GPU, the copy engines across a bus. */
+/* Neither side is pageable. Kernels are the faster within a GPU, the copy engines across a bus.
+ * From host to host, the driver would make the calling thread wait. */
 static void queue_copy(visum_call *call, const visum_image *src, const visum_image *dst)
 {
-    const bool crosses_bus = is_on_host(src) || is_on_host(dst) || is_on_other_gpu(call, src) ||
+    const bool crosses_bus = is_on_host(src) != is_on_host(dst) || is_on_other_gpu(call, src) ||
                              is_on_other_gpu(call, dst);
     if (crosses_bus && suits_copy_engine(src) && suits_copy_engine(dst))
         copy_by_engine(call, src, dst);
