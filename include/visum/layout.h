@@ -20,7 +20,7 @@ VISUM_API visum_status visum_copy(visum_stream *stream, const visum_image *src,
                                   const visum_image *dst);
 
 /* Sets every pixel. `values` holds one number for all channels, or one for each. They are rounded
- * to nearest, ties to even, and saturated; NaN becomes integer 0. */
+ * to nearest, ties to even. Integers saturate, and NaN becomes 0; floats overflow to infinity. */
 VISUM_API visum_status visum_fill(visum_stream *stream, const visum_image *dst,
                                   const double *values, int64_t count);
 
