@@ -338,34 +338,54 @@ static void run_rounds(const visum_op_def *op, int64_t first_round, int64_t roun
            failures - failures_before);
 }
 
-/* visum_fill() has no descriptor, so test_fill.c accounts for its kernels. */
-static int count_idle_kernels(bool name_them)
+static bool starts_with(const char *text, const char *prefix)
 {
-    int count = 0;
-    for (const kernel_record *kernel = kernel_records(); kernel->module; kernel++) {
-        if (kernel->launched || strncmp(kernel->name, "fill_", strlen("fill_")) == 0)
-            continue;
-        count++;
-        if (name_them)
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* visum_fill() has no descriptor, so test_fill.c accounts for its kernels. */
+static bool is_idle(const kernel_record *kernel)
+{
+    return !kernel->launched && !starts_with(kernel->name, "fill_");
+}
+
+/* A module is taken to serve the operations whose names open its own; if none does, any. */
+static bool may_launch(const visum_op *op, const kernel_record *kernel)
+{
+    bool claimed = false;
+    for (int i = 0; visum_op_at(i); i++)
+        claimed |= starts_with(kernel->module->name, visum_op_at(i)->name);
+    return !claimed || starts_with(kernel->module->name, op->name);
+}
+
+static bool may_launch_idle_kernel(const visum_op *op)
+{
+    for (const kernel_record *kernel = kernel_records(); kernel->module; kernel++)
+        if (is_idle(kernel) && may_launch(op, kernel))
+            return true;
+    return false;
+}
+
+/* Some kernels take only rare cases, so further rounds are drawn until each has run. */
+static void launch_every_kernel(void)
+{
+    for (int extra = 0; extra < MAX_EXTRA_ROUNDS; extra++)
+        for (int i = 0; visum_op_at(i) && !failures; i++)
+            if (may_launch_idle_kernel(visum_op_at(i)))
+                run_rounds(visum_op_def_of(visum_op_at(i)), settings.rounds + extra, 1);
+    if (failures)
+        return;
+    for (const kernel_record *kernel = kernel_records(); kernel->module; kernel++)
+        if (is_idle(kernel))
             fail("no case launched kernel %s of module %s", kernel->name, kernel->module->name);
-    }
-    return count;
 }
 
 static void run_all_operations(void)
 {
     for (int i = 0; visum_op_at(i); i++)
         run_rounds(visum_op_def_of(visum_op_at(i)), 0, settings.rounds);
-    if (!is_gpu(&devices[device_count - 1]))
-        return;
-    for (int extra = 0; extra < MAX_EXTRA_ROUNDS && !failures && count_idle_kernels(false);
-         extra++) {
-        printf("%d kernels have not been launched yet\n", count_idle_kernels(false));
-        for (int i = 0; visum_op_at(i) && count_idle_kernels(false); i++)
-            run_rounds(visum_op_def_of(visum_op_at(i)), settings.rounds + extra, 1);
-    }
-    if (!failures)
-        count_idle_kernels(true);
+    if (is_gpu(&devices[device_count - 1]))
+        launch_every_kernel();
 }
 
 static _Noreturn void explain_usage(void)

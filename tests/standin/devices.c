@@ -48,9 +48,11 @@ cu_context standin_gpu(cu_device device)
     return device >= 0 && device < gpu_count ? &gpus[device] : NULL;
 }
 
+/* Nothing could recover from a failure to undo another call, so those are spared. */
 static cu_result inject_fault(const char *function)
 {
-    if (!visum_standin.fail_call || --visum_standin.fail_call)
+    const bool undoes = strstr(function, "Free") || strstr(function, "Destroy");
+    if (undoes || !visum_standin.fail_call || --visum_standin.fail_call)
         return VCUDA_SUCCESS;
     const cu_result result = visum_standin.fail_with;
     visum_standin.failed_call = function + strlen("standin_");
@@ -214,8 +216,6 @@ cu_result standin_cuDevicePrimaryCtxRetain(cu_context *context, cu_device device
     *context = &gpus[device];
     return VCUDA_SUCCESS;
 }
-
-/* The calls that only undo another are spared injected faults, which nothing could recover from. */
 
 cu_result standin_cuDevicePrimaryCtxRelease(cu_device device)
 {

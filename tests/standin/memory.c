@@ -229,14 +229,21 @@ static bool overruns_block(const cu_copy_2d *copy, const cu_copy_side *side)
            !standin_owns(side->pointer, (copy->height - 1) * side->pitch + copy->row_bytes);
 }
 
+/* With pageable memory, and from host memory to host memory. */
+static bool blocks_the_host(const cu_copy_2d *copy)
+{
+    const allocation *src = find_block(copy->src.pointer), *dst = find_block(copy->dst.pointer);
+    return !src || !dst ||
+           (src->memory == VISUM_MEMORY_PINNED && dst->memory == VISUM_MEMORY_PINNED);
+}
+
 static cu_result queue_copy(const cu_copy_2d *copy, cu_stream stream)
 {
     STANDIN_TRY(standin_find_stream(&stream));
     if (overruns_block(copy, &copy->src) || overruns_block(copy, &copy->dst))
         return VCUDA_ERROR_INVALID_VALUE;
     standin_enqueue(stream, copy_rows, copy, sizeof *copy);
-    /* With pageable memory, the host waits. */
-    if (!stream->capture && (!find_block(copy->src.pointer) || !find_block(copy->dst.pointer))) {
+    if (!stream->capture && blocks_the_host(copy)) {
         visum_standin.waits++;
         standin_run_until(stream->id, UINT64_MAX);
     }
