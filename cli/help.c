@@ -1,4 +1,5 @@
 /* The help pages, made from the descriptors. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,9 +8,10 @@
 
 enum { PAGE_WIDTH = 80, ENTRY_INDENT = 24 };
 
-/* Goes on from `column` word by word, indents further lines, and returns the new column. */
+/* Goes on from `column` with a capital, indents further lines, and returns the new column. */
 static int print_words(const char *text, int column, int indent)
 {
+    const char *start = text;
     while (*(text += strspn(text, " \n"))) {
         int length = (int)strcspn(text, " \n");
         if (column > indent && column + 1 + length > PAGE_WIDTH)
@@ -18,7 +20,8 @@ static int print_words(const char *text, int column, int indent)
             putchar(' ');
             column++;
         }
-        printf("%.*s", length, text);
+        printf("%c%.*s", text == start ? toupper((unsigned char)*text) : *text, length - 1,
+               text + 1);
         column += length;
         text += length;
     }
@@ -77,8 +80,8 @@ static void print_common_options(bool writes_images)
                     NULL);
     }
     print_entry("--device NAME",
-                "auto, cpu, cuda or cuda:N. The default, auto, takes a GPU if one is usable, and "
-                "says what it chose",
+                "One of auto, cpu, cuda and cuda:N. The default, auto, takes a GPU if one is "
+                "usable, and says what it chose",
                 NULL);
     print_entry("--json", "Print the results as one line of JSON", NULL);
     print_entry("--max-pixels N", "Refuse an input of more pixels",
@@ -119,6 +122,7 @@ static phrase describe_channels(int64_t min, int64_t max)
 {
     if (max == 0)
         return min > 1 ? make_phrase("%" PRId64 " or more", min) : make_phrase("any");
+    min = min > 1 ? min : 1;
     return min >= max ? make_phrase("%" PRId64, max)
                       : make_phrase("%" PRId64 " to %" PRId64, min, max);
 }

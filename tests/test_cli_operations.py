@@ -28,7 +28,8 @@ def test_help_gives_ranges_defaults_and_choices(cli):
     assert "from 1 to 63. Default: 7." in page
     assert "reflect, wrap or reflect101. Default: reflect101." in page
     assert "--h-channels X,X,..." in page
-    assert b"--mask FILE" in succeeds(cli("help", "mean-stddev"))
+    page = " ".join(succeeds(cli("help", "mean-stddev")).decode().split())
+    assert re.search(r"--mask FILE [A-Z][^.]*\. Types: u8\. Channels: 1\.", page)
 
 
 @pytest.mark.parametrize(
