@@ -16,7 +16,7 @@ static size_t round_up(size_t size, size_t unit)
 
 bool pages_map(guarded_pages *made, size_t size, size_t alignment)
 {
-    const size_t pages_size = round_up(size, (size_t)sysconf(_SC_PAGESIZE));
+    const size_t pages_size = round_up(size ? size : 1, (size_t)sysconf(_SC_PAGESIZE));
     uint8_t *guard = mmap(NULL, GUARD_BYTES + pages_size + GUARD_BYTES, PROT_NONE,
                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (guard == MAP_FAILED)

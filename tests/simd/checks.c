@@ -1,0 +1,195 @@
+#include "simd/checks.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "simd/simd.h"
+#include "support/devices.h"
+#include "support/guarded.h"
+
+enum { ROUNDS = 20000 };
+
+typedef union lanes {
+    uint8_t u8[VECTOR_BYTES];
+    int16_t s16[LANES16];
+    uint16_t u16[LANES16];
+    int32_t s32[LANES32];
+    uint32_t u32[LANES32];
+    float f32[LANES32];
+    vs32 vector;
+} lanes;
+
+static int mistakes;
+static uint8_t *memory_end; /* a guard page follows */
+
+static void expect(bool holds, const char *condition, int lane)
+{
+    if (!holds && mistakes++ < 20)
+        fprintf(stderr, "FAILED: %s, in lane i = %d of %d bytes\n", condition, lane, VECTOR_BYTES);
+}
+
+#define EXPECT(condition) expect(condition, #condition, i)
+
+static bool same_float(float a, float b)
+{
+    return visum_float_bits(a) == visum_float_bits(b) || (isnan(a) && isnan(b));
+}
+
+static uint32_t draw_integer(random_state *random)
+{
+    static const uint32_t edges[] = {0,      0xff,       0x7fff,     0xffff,
+                                     0x8000, 0x80008000, 0x80000000, 0xffff8000};
+    const uint32_t bits = (uint32_t)random_bits(random);
+    if (random_one_in(random, 2))
+        return edges[bits % VISUM_COUNT(edges)] + (uint32_t)random_between(random, -1, 1);
+    return (uint32_t)((int32_t)bits >> random_between(random, 0, 28));
+}
+
+static float draw_float(random_state *random)
+{
+    static const float edges[] = {0, -0.0F, NAN, INFINITY, -INFINITY, 254.5F, 255.5F, 0x1p-140F};
+    switch (random_between(random, 0, 3)) {
+    case 0: return edges[random_between(random, 0, VISUM_COUNT(edges) - 1)];
+    case 1: return (float)random_between(random, -1200, 1200) / 4;
+    case 2: return (float)(random_unit(random) * 2e5 - 1e5);
+    default: return visum_float_from_bits((uint32_t)random_bits(random));
+    }
+}
+
+static lanes draw_lanes(bool floats, random_state *random)
+{
+    lanes drawn;
+    for (int i = 0; i < LANES32; i++)
+        drawn.u32[i] = floats ? visum_float_bits(draw_float(random)) : draw_integer(random);
+    return drawn;
+}
+
+/* A copy that ends at the guard page, so that an access of one byte more faults. */
+static void *at_end(const lanes *values, size_t size)
+{
+    return memcpy(memory_end - size, values, size);
+}
+
+static void check_loads(const lanes *a, const lanes *real)
+{
+    for (int i = 0; i < LANES16; i++)
+        EXPECT(vs16_load_u8(at_end(a, LANES16))[i] == a->u8[i]);
+    for (int i = 0; i < LANES32; i++) {
+        EXPECT(vs32_load_u8(at_end(a, LANES32))[i] == a->u8[i]);
+        EXPECT(vs32_load_u16(at_end(a, VECTOR_BYTES / 2))[i] == a->u16[i]);
+        EXPECT(vs32_load(at_end(a, VECTOR_BYTES))[i] == a->s32[i]);
+        EXPECT(vs32_splat(a->s32[0])[i] == a->s32[0]);
+        EXPECT(same_float(vf32_splat(real->f32[0])[i], real->f32[0]));
+    }
+    for (int i = 0; i < LANES64; i++)
+        EXPECT(same_float((float)vf64_load_f32(at_end(real, VECTOR_BYTES / 2))[i], real->f32[i]));
+}
+
+static void check_stores(const lanes *a)
+{
+    uint8_t *bytes = memory_end - LANES16;
+    vs16_store_u8(bytes, (vs16)a->vector);
+    for (int i = 0; i < LANES16; i++)
+        EXPECT(bytes[i] == visum_clamp32(a->s16[i], 0, 255));
+    bytes = memory_end - LANES32;
+    vs32_store_u8(bytes, a->vector);
+    for (int i = 0; i < LANES32; i++)
+        EXPECT(bytes[i] == visum_clamp32(a->s32[i], 0, 255));
+    uint16_t *words = (uint16_t *)memory_end - LANES32;
+    vs32_store_u16(words, a->vector);
+    for (int i = 0; i < LANES32; i++)
+        EXPECT(words[i] == visum_clamp32(a->s32[i], 0, 65535));
+    uint16_t *unaligned = (uint16_t *)memory_end - LANES16 - 1;
+    vu16_store(unaligned, (vu16)a->vector);
+    for (int i = 0; i < LANES16; i++)
+        EXPECT(unaligned[i] == a->u16[i] && vu16_load(unaligned)[i] == a->u16[i]);
+}
+
+static void check_parts(const lanes *a, const lanes *b, int count)
+{
+    uint16_t *part = at_end(a, sizeof(uint16_t) * (size_t)count);
+    const vu16 loaded = vu16_load_part(part, count);
+    vu16_store_part(part, (vu16)b->vector, count);
+    for (int i = 0; i < LANES16; i++)
+        EXPECT(i < count ? loaded[i] == a->u16[i] && part[i] == b->u16[i] : loaded[i] == 0);
+}
+
+static void check_rearranging(const lanes *a, const lanes *b)
+{
+    const vs32 x = a->vector, y = b->vector;
+    const int half = LANES32 / 2;
+    for (int i = 0; i < LANES32; i++) {
+        const int first = 2 * (i % half);
+        EXPECT(vs32_even(x, y)[i] == (i < half ? x : y)[first]);
+        EXPECT(vs32_odd(x, y)[i] == (i < half ? x : y)[first + 1]);
+        EXPECT(vs32_zip_low(x, y)[i] == (i % 2 ? y : x)[i / 2]);
+        EXPECT(vs32_zip_high(x, y)[i] == (i % 2 ? y : x)[half + i / 2]);
+        EXPECT(vs32_gather(a->s32 + half, (y & (LANES32 - 1)) - half)[i] ==
+               x[y[i] & (LANES32 - 1)]);
+        EXPECT(vs32_select(x < y, ~x, y)[i] == (x[i] < y[i] ? ~x[i] : y[i]));
+    }
+}
+
+static void check_integers(const lanes *a, const lanes *b)
+{
+    const vs32 x = a->vector, y = b->vector;
+    for (int i = 0, pair = 0; i < LANES32; i++, pair += 2) {
+        const int64_t dot =
+            (int64_t)a->s16[pair] * b->s16[pair] + (int64_t)a->s16[pair + 1] * b->s16[pair + 1];
+        EXPECT((uint32_t)vs32_dot2((vs16)x, (vs16)y)[i] == (uint32_t)dot);
+        EXPECT(vs32_min(x, y)[i] == visum_min32(x[i], y[i]));
+        EXPECT(vs32_max(x, y)[i] == visum_max32(x[i], y[i]));
+        EXPECT(vs32_clamp(x, -300, 70000)[i] == visum_clamp32(x[i], -300, 70000));
+        EXPECT((uint32_t)vs32_abs(x)[i] == (x[i] < 0 ? 0 - a->u32[i] : a->u32[i]));
+        EXPECT(vf32_from_s32(x)[i] == (float)x[i]);
+    }
+    for (int i = 0, pair = 0; i < LANES64; i++, pair += 2) {
+        uint64_t sum = 0;
+        for (int k = 0; k < 8; k++)
+            sum += a->u8[8 * i + k];
+        EXPECT(vu64_sum_bytes((vu8)x)[i] == sum);
+        EXPECT(vu64_multiply_even((vu32)x, (vu32)y)[i] == (uint64_t)a->u32[pair] * b->u32[pair]);
+    }
+}
+
+static void check_floats(const lanes *a, const lanes *b, const lanes *c)
+{
+    const vf32 x = (vf32)a->vector, y = (vf32)b->vector, z = (vf32)c->vector;
+    const vf32 fits = vf32_select(vf32_abs(x) < 0x1p31F, x, vf32_splat(0));
+    for (int i = 0; i < LANES32; i++) {
+        EXPECT(same_float(vf32_min(x, y)[i], x[i] < y[i] ? x[i] : y[i]));
+        EXPECT(same_float(vf32_max(x, y)[i], x[i] > y[i] ? x[i] : y[i]));
+        EXPECT(same_float(vf32_sqrt(x)[i], sqrtf(x[i])));
+        EXPECT(same_float(vf32_abs(x)[i], fabsf(x[i])));
+        EXPECT(same_float(vf32_fma(x, y, z)[i], fmaf(x[i], y[i], z[i])));
+        EXPECT(same_float(fits[i], fabsf(x[i]) < 0x1p31F ? x[i] : 0));
+        EXPECT(vs32_round(fits)[i] == lrintf(fits[i]));
+        EXPECT(vs32_truncate(fits)[i] == (int32_t)fits[i]);
+        EXPECT(vs32_narrow_unsigned(x, 255)[i] == visum_narrow_unsigned(x[i], 255));
+    }
+}
+
+int VISUM_SIMD(check_primitives)(void)
+{
+    visum_stream *stream = open_stream("cpu");
+    const visum_image page = visum_dense_image(VISUM_U8, 4096, 1, 1, 1);
+    const layout where = dense_layout(&page);
+    guarded_image memory = guarded_create(stream, &where, VISUM_MEMORY_PAGEABLE, NULL);
+    memory_end = (uint8_t *)memory.image.data + page.width;
+
+    random_state random = {6};
+    for (int round = 0; round < ROUNDS; round++) {
+        lanes whole[2], real[3];
+        for (int i = 0; i < 5; i++)
+            *(i < 2 ? &whole[i] : &real[i - 2]) = draw_lanes(i >= 2, &random);
+        check_loads(&whole[0], &real[0]);
+        check_stores(&whole[0]);
+        check_parts(&whole[0], &whole[1], round % (LANES16 + 1));
+        check_rearranging(&whole[0], &whole[1]);
+        check_integers(&whole[0], &whole[1]);
+        check_floats(&real[0], &real[1], &real[2]);
+    }
+    guarded_destroy(&memory);
+    visum_stream_destroy(stream);
+    return mistakes;
+}
