@@ -1,17 +1,11 @@
 /* mean_stddev: known answers on every device, and images large enough to be summed in parts. */
 #include <float.h>
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-#include <cmocka.h>
-#include <visum/visum.h>
 
 #include "core/op.h"
 #include "support/random.h"
+#include "support/unit.h"
 
 /* In host memory. */
 typedef struct results {
@@ -22,7 +16,7 @@ static visum_image new_image(visum_type type, int64_t width, int64_t height, int
                              int64_t batch)
 {
     visum_image image;
-    assert_int_equal(visum_image_alloc(&image, NULL, type, width, height, channels, batch), 0);
+    assert_ok(visum_image_alloc(&image, NULL, type, width, height, channels, batch));
     return image;
 }
 
@@ -44,11 +38,11 @@ static const visum_image *place(visum_stream *stream, region of, visum_image *co
         return NULL;
     const visum_image *parent = of.parent;
     if (visum_stream_gpu(stream) >= 0) {
-        assert_int_equal(visum_image_alloc_like(copy, visum_stream_allocator(stream), parent), 0);
-        assert_int_equal(visum_copy(stream, parent, copy), 0);
+        assert_ok(visum_image_alloc_like(copy, visum_stream_allocator(stream), parent));
+        assert_ok(visum_copy(stream, parent, copy));
         parent = copy;
     }
-    assert_int_equal(visum_image_crop(view, parent, of.x, of.y, of.width, of.height), 0);
+    assert_ok(visum_image_crop(view, parent, of.x, of.y, of.width, of.height));
     return view;
 }
 
@@ -237,8 +231,7 @@ static double randomise(const visum_image *image, random_state *random, bool is_
 
 static void compare_with_reference(visum_stream *stream, region src, region mask, double largest)
 {
-    visum_stream *reference = NULL;
-    assert_int_equal(visum_stream_create(&reference, "cpu:reference"), 0);
+    visum_stream *reference = open_stream("cpu:reference");
     const results expected = measure(reference, src, mask), got = measure(stream, src, mask);
     const double tolerance = src.parent->type <= VISUM_S32 ? 0 : 1e-13 * largest;
     for (int64_t i = 0; i < 2 * src.parent->channels * src.parent->batch; i++)
@@ -279,7 +272,7 @@ static void floats_are_the_same_on_every_run_and_thread_count(void **state)
     randomise(&src, &(random_state){2}, false);
     const results first = measure(*state, whole(&src), whole(NULL));
     for (int threads = 1; threads <= 5; threads += 2) {
-        assert_int_equal(visum_set_threads(threads), 0);
+        assert_ok(visum_set_threads(threads));
         const results again = measure(*state, whole(&src), whole(NULL));
         assert_memory_equal(again.means, first.means, 6 * sizeof(double));
         test_free(again.means);
@@ -289,21 +282,32 @@ static void floats_are_the_same_on_every_run_and_thread_count(void **state)
     visum_image_free(&src);
 }
 
-static const char *device;
-
-static int open_stream(void **state)
+/* The slow work before the fill must not let the sum overtake it. */
+static void results_in_the_streams_memory_are_in_stream_order(void **state)
 {
-    return visum_stream_create((visum_stream **)state, device);
-}
-
-static int close_stream(void **state)
-{
-    visum_stream_destroy(*state);
-    return 0;
+    visum_stream *stream = *state;
+    const int64_t side = standin() ? 200 : 2000;
+    visum_image image, both, mean, stddev;
+    assert_ok(
+        visum_image_alloc(&image, visum_stream_allocator(stream), VISUM_U8, side, side, 1, 1));
+    assert_ok(visum_image_alloc(&both, visum_stream_allocator(stream), VISUM_F64, 2, 1, 1, 1));
+    assert_ok(visum_image_crop(&mean, &both, 0, 0, 1, 1));
+    assert_ok(visum_image_crop(&stddev, &both, 1, 0, 1, 1));
+    for (int value = 100; value >= 7; value--) {
+        assert_ok(visum_fill(stream, &image, &(double){value}, 1));
+        if (value % 31 == 7)
+            assert_ok(visum_mean_stddev(stream, &image, NULL, &mean, &stddev));
+    }
+    visum_image fetched = copy_to_host(stream, &both);
+    assert_memory_equal(fetched.data, ((double[]){7, 0}), 2 * sizeof(double));
+    visum_image_free(&fetched);
+    visum_image_free(&both);
+    visum_image_free(&image);
 }
 
 int main(void)
 {
+    choose_devices(ON_CPU | ON_GPU);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wide_integers_do_not_overflow),
         cmocka_unit_test(a_constant_has_no_deviation_in_any_shape),
@@ -315,17 +319,7 @@ int main(void)
         cmocka_unit_test(each_of_70000_images_gets_its_result),
         cmocka_unit_test(large_images_match_the_reference),
         cmocka_unit_test(floats_are_the_same_on_every_run_and_thread_count),
+        cmocka_unit_test(results_in_the_streams_memory_are_in_stream_order),
     };
-    int failures = 0;
-    for (int level = 0; level <= (int)visum_cpu_supported_level() + 1; level++) {
-        char name[32] = "cuda";
-        if (level <= (int)visum_cpu_supported_level())
-            snprintf(name, sizeof name, "cpu:%s", visum_cpu_level_name(level));
-        else if (!visum_gpu_count())
-            continue;
-        device = name;
-        print_message("%s\n", name);
-        failures += cmocka_run_group_tests_name(name, tests, open_stream, close_stream);
-    }
-    return failures != 0;
+    return run_on_each_device(tests);
 }

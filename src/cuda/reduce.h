@@ -17,28 +17,28 @@ VISUM_INLINE uint64_t visum_add_words(uint64_t a, uint64_t b, bool real)
     return real ? visum_double_bits(visum_double_from_bits(a) + visum_double_from_bits(b)) : a + b;
 }
 
-/* Sums each of `count` values over the block: integers, or if `real`, the bits of doubles. `table`
- * is shared memory, `count` words for each thread. It ends with a barrier.
+/* Sums of several values over a block. Each thread puts its values in `table`, which is shared
+ * memory of one word for each thread and value. */
+VISUM_INLINE void visum_block_put(uint64_t *table, int32_t index, uint64_t value)
+{
+    table[index * visum_block_threads() + visum_thread()] = value;
+}
+
+/* Then this sums the first `count` values: integers, or if `real`, the bits of doubles. It starts
+ * and ends with a barrier.
  *
- * One warp sums each value out of the table. A shuffle tree in every warp would be slower, since
- * all the warps come here at once and share one shuffle unit. */
-VISUM_INLINE void visum_block_sums(uint64_t *table, const uint64_t *values, int count, bool real)
+ * One warp sums each value. A shuffle tree in every warp would be slower, since all the warps come
+ * here at once and share one shuffle unit. */
+VISUM_INLINE void visum_block_sums(uint64_t *table, int count, bool real)
 {
     const int32_t threads = visum_block_threads();
-    VISUM_UNROLL
-    for (int i = 0; i < count; i++)
-        table[i * threads + visum_thread()] = values[i];
     visum_barrier();
     VISUM_NO_UNROLL
     for (int32_t i = visum_warp(); i < count; i += threads >> 5) {
         uint64_t *row = table + (int64_t)i * threads;
         uint64_t sum = 0;
-        VISUM_NO_UNROLL
-        for (int32_t first = visum_lane(); first < threads; first += 256) {
-            VISUM_UNROLL
-            for (int k = 0; k < 256; k += 32)
-                sum = visum_add_words(sum, first + k < threads ? row[first + k] : 0, real);
-        }
+        for (int32_t warp = 0; warp < threads >> 5; warp++)
+            sum = visum_add_words(sum, row[32 * warp + visum_lane()], real);
         VISUM_UNROLL
         for (int lanes = 16; lanes; lanes /= 2)
             sum = visum_add_words(sum, visum_shuffle_xor64(sum, lanes), real);

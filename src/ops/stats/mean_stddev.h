@@ -68,6 +68,7 @@ typedef struct mean_stddev_packed_args {
     mean_stddev_task task;
     uint64_t *totals; /* zeros, PACKED_TOTALS for each image */
     uint32_t sign_bits;
+    uint32_t image_threads;  /* in all the blocks of one image */
     uint32_t groups_per_row; /* at most */
     uint32_t edge_pixels;    /* in one row, at most */
     uint32_t margin;         /* pixels at each end of a row that no group may hold */

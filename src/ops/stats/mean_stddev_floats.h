@@ -77,16 +77,16 @@ VISUM_INLINE const double *agree_on_pivots(const thread_sums *sums)
 VISUM_INLINE real_moments merge_threads(const thread_sums *sums)
 {
     const double *pivots = agree_on_pivots(sums);
-    uint64_t *table = (uint64_t *)(visum_shared() + PACKED_SHARED_HEADER), values[SUMS];
+    uint64_t *table = (uint64_t *)(visum_shared() + PACKED_SHARED_HEADER);
     VISUM_UNROLL
     for (int c = 0; c < CHANNELS; c++) {
         real_moments channel = channel_moments(sums, c);
         real_move_pivot(&channel, pivots[c]);
-        values[c] = visum_double_bits(channel.sum);
-        values[SQUARES + c] = visum_double_bits(channel.squares);
+        visum_block_put(table, c, visum_double_bits(channel.sum));
+        visum_block_put(table, SQUARES + c, visum_double_bits(channel.squares));
     }
-    values[COUNT] = visum_double_bits(sums->count);
-    visum_block_sums(table, values, SUMS, true);
+    visum_block_put(table, COUNT, visum_double_bits(sums->count));
+    visum_block_sums(table, SUMS, true);
     const int32_t c = visum_min32(visum_thread(), CHANNELS - 1);
     const real_moments total = {pivots[c], visum_double_from_bits(visum_block_total(table, c)),
                                 visum_double_from_bits(visum_block_total(table, SQUARES + c)),

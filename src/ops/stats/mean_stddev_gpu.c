@@ -56,6 +56,7 @@ static void plan_rows(mean_stddev_packed_args *args, int64_t group_pixels, int64
                          (!task->mask.data || rows_are_aligned(&task->mask, group_pixels));
     const int64_t margin = task->mask.data && !aligned ? PACKED_MASK_MARGIN : 0;
     const int64_t groups = visum_max(width / group_pixels, 1);
+    args->image_threads = (uint32_t)threads;
     args->margin = (uint32_t)margin;
     args->groups_per_row = (uint32_t)groups;
     args->edge_pixels = (uint32_t)(aligned ? width % group_pixels

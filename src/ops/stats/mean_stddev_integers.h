@@ -109,14 +109,15 @@ VISUM_INLINE void finish(const thread_sums *sums, const mean_stddev_packed_args 
 {
     (void)part;
     const mean_stddev_task *task = &args->task;
-    uint64_t *table = (uint64_t *)visum_shared(), values[SUMS];
+    uint64_t *table = (uint64_t *)visum_shared();
     VISUM_UNROLL
     for (int c = 0; c < CHANNELS; c++) {
-        values[c] = sums->sums[c];
-        values[SQUARES + c] = sums->squares[c];
+        visum_block_put(table, c, sums->sums[c]);
+        visum_block_put(table, SQUARES + c, sums->squares[c]);
     }
-    values[COUNT] = sums->count;
-    visum_block_sums(table, values, masked ? SUMS : COUNT, false);
+    if (masked)
+        visum_block_put(table, COUNT, sums->count);
+    visum_block_sums(table, masked ? SUMS : COUNT, false);
     if (visum_warp())
         return;
 

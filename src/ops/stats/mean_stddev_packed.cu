@@ -44,7 +44,7 @@ VISUM_INLINE uint32_t body_start(const uint8_t *row, uint32_t margin)
 
 VISUM_INLINE void load_mask(group *to, const uint8_t *mask, bool aligned)
 {
-    const uint32_t skew = (uint32_t)(uintptr_t)mask % 4;
+    const uint32_t skew = aligned ? 0 : (uint32_t)(uintptr_t)mask % 4;
     const uint32_t *words = (const uint32_t *)(mask - skew);
     to->mask_shift = 8 * skew;
     to->mask[MASK_WORDS] = aligned ? 0 : words[MASK_WORDS];
@@ -60,16 +60,12 @@ VISUM_INLINE void load_mask(group *to, const uint8_t *mask, bool aligned)
         to->mask[i] = words[i];
 }
 
-VISUM_INLINE void load_group(group *to, const mean_stddev_packed_args *args, uint32_t image,
-                             uint32_t index, uint32_t y, bool masked)
+/* The group that starts at pixel x of a row, if `present`. */
+VISUM_INLINE void load_group(group *to, const uint8_t *row, const uint8_t *mask_row, uint32_t x,
+                             bool present, bool masked, bool aligned)
 {
-    const mean_stddev_task *task = &args->task;
-    to->present = y < (uint32_t)task->src.height;
-    const uint8_t *row = visum_row(&task->src, image, to->present ? y : 0);
-    const uint32_t margin = masked ? args->margin : 0;
-    const uint32_t x = body_start(row, margin) + index * GROUP_PIXELS;
-    to->present &= x + GROUP_PIXELS + margin <= (uint32_t)task->src.width;
-    if (!to->present)
+    to->present = present;
+    if (!present)
         return;
     VISUM_UNROLL
     for (int c = 0; c < CHANNELS; c++) {
@@ -79,28 +75,58 @@ VISUM_INLINE void load_group(group *to, const mean_stddev_packed_args *args, uin
             to->words[4 * c + i] = chunk.word[i];
     }
     if (masked)
-        load_mask(to, visum_row(&task->mask, image, y) + x, !margin);
+        load_mask(to, mask_row + x, aligned);
 }
 
-/* `thread` counts through all the blocks of the image. */
+VISUM_INLINE void add_groups(thread_sums *sums, const group *groups, uint32_t sign_bits,
+                             bool masked)
+{
+    VISUM_UNROLL
+    for (int i = 0; i < GROUPS_IN_FLIGHT; i++)
+        if (groups[i].present)
+            add_group(sums, &groups[i], sign_bits, masked);
+}
+
+/* For an image of one row with no margin, which is what most become. The first loads start sooner
+ * than in sum_bodies(). `thread` counts through all the blocks of the image. */
+VISUM_INLINE void sum_only_body(thread_sums *sums, const mean_stddev_packed_args *args,
+                                uint32_t image, uint32_t thread, bool masked)
+{
+    const mean_stddev_task *task = &args->task;
+    const uint8_t *row = visum_row(&task->src, image, 0);
+    const uint8_t *mask_row = masked ? visum_row(&task->mask, image, 0) : row;
+    const uint32_t step = args->image_threads * GROUP_PIXELS, width = (uint32_t)task->src.width;
+    VISUM_NO_UNROLL
+    for (uint32_t x = body_start(row, 0) + thread * GROUP_PIXELS; x + GROUP_PIXELS <= width;) {
+        group groups[GROUPS_IN_FLIGHT];
+        VISUM_UNROLL
+        for (int i = 0; i < GROUPS_IN_FLIGHT; i++, x += step)
+            load_group(&groups[i], row, mask_row, x, !i || x + GROUP_PIXELS <= width, masked, true);
+        add_groups(sums, groups, args->sign_bits, masked);
+    }
+}
+
 VISUM_INLINE void sum_bodies(thread_sums *sums, const mean_stddev_packed_args *args, uint32_t image,
                              uint32_t thread, bool masked)
 {
-    uint32_t y = thread < args->groups_per_row ? 0 : thread / args->groups_per_row;
-    uint32_t index = thread - y * args->groups_per_row;
-    while (y < (uint32_t)args->task.src.height) {
+    const mean_stddev_task *task = &args->task;
+    const uint32_t width = (uint32_t)task->src.width, height = (uint32_t)task->src.height;
+    const uint32_t margin = masked ? args->margin : 0;
+    uint32_t y = thread / args->groups_per_row, index = thread - y * args->groups_per_row;
+    while (y < height) {
         group groups[GROUPS_IN_FLIGHT];
         VISUM_UNROLL
         for (int i = 0; i < GROUPS_IN_FLIGHT; i++) {
-            load_group(&groups[i], args, image, index, y, masked);
+            const uint8_t *row = visum_row(&task->src, image, y < height ? y : 0);
+            const uint32_t x = body_start(row, margin) + index * GROUP_PIXELS;
+            load_group(&groups[i], row,
+                       masked ? visum_row(&task->mask, image, y < height ? y : 0) : row, x,
+                       y < height && x + GROUP_PIXELS + margin <= width, masked, !margin);
             index += args->step_x;
             y += args->step_y + (index >= args->groups_per_row);
             index -= index >= args->groups_per_row ? args->groups_per_row : 0;
         }
-        VISUM_UNROLL
-        for (int i = 0; i < GROUPS_IN_FLIGHT; i++)
-            if (groups[i].present)
-                add_group(sums, &groups[i], args->sign_bits, masked);
+        add_groups(sums, groups, args->sign_bits, masked);
     }
 }
 
@@ -111,7 +137,7 @@ VISUM_INLINE void sum_edges(thread_sums *sums, const mean_stddev_packed_args *ar
     const uint32_t width = (uint32_t)task->src.width;
     VISUM_NO_UNROLL
     for (uint32_t i = thread; i < args->edge_pixels * (uint32_t)task->src.height;
-         i += (uint32_t)task->parts * (uint32_t)visum_block_threads()) {
+         i += args->image_threads) {
         const uint32_t y = i / args->edge_pixels, edge = i - y * args->edge_pixels;
         const uint8_t *row = visum_row(&task->src, image, y);
         const uint32_t start = body_start(row, args->margin);
@@ -128,7 +154,10 @@ VISUM_INLINE void sum_image(const mean_stddev_packed_args *args, bool masked)
     const uint32_t image = block < parts ? 0 : block / parts, part = block - image * parts;
     const uint32_t thread = part * (uint32_t)visum_block_threads() + (uint32_t)visum_thread();
     thread_sums sums = no_sums();
-    sum_bodies(&sums, args, image, thread, masked);
+    if ((uint32_t)args->task.src.height == 1 && !(masked && args->margin))
+        sum_only_body(&sums, args, image, thread, masked);
+    else
+        sum_bodies(&sums, args, image, thread, masked);
     sum_edges(&sums, args, image, thread, masked);
     finish(&sums, args, image, part, masked);
 }
