@@ -32,5 +32,8 @@ visum_install_package()
 
 if(VISUM_TESTS)
     enable_testing()
+    if(VISUM_IO)
+        add_subdirectory(bench) # before the stand-in driver, which takes its kernel too
+    endif()
     add_subdirectory(tests)
 endif()

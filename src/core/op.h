@@ -26,6 +26,8 @@ typedef struct visum_bench_case {
     const char *options; /* "h=10 patch=7", or NULL */
     double gpu_target;   /* microseconds on an H200; 0 for none */
     double cpu_target;   /* how many times as fast as OpenCV; 0 for none */
+    double host_target;  /* as gpu_target, until a small result is in pageable memory */
+    int64_t offset;      /* the inputs are views that start this many pixels into wider rows */
 } visum_bench_case;
 
 typedef struct visum_op_def {

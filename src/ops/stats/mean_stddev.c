@@ -119,11 +119,11 @@ static double mean_stddev_tolerance(const visum_image *const *inputs)
 }
 
 static const visum_bench_case mean_stddev_bench[] = {
-    {"u8", VISUM_U8, 3840, 2160, 1, 1, .gpu_target = 6, .cpu_target = 1},
+    {"u8", VISUM_U8, 3840, 2160, 1, 1, .gpu_target = 6, .cpu_target = 1, .host_target = 25},
     {"f32", VISUM_F32, 3840, 2160, 1, 1, .gpu_target = 12.5, .cpu_target = 1},
     {"u8, masked", VISUM_U8, 3840, 2160, 1, 1, .masked = true, .gpu_target = 8.5, .cpu_target = 1},
     {"u8, 3 channels", VISUM_U8, 3840, 2160, 3, 1, .cpu_target = 1},
-    {"u8, odd width", VISUM_U8, 3839, 2160, 1, 1, .cpu_target = 1},
+    {"u8, odd view", VISUM_U8, 3837, 2160, 1, 1, .cpu_target = 1, .offset = 1},
     {"u16", VISUM_U16, 3840, 2160, 1, 1, .cpu_target = 1},
     {0},
 };

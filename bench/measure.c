@@ -1,0 +1,143 @@
+/* Timing and checking visum on the CPU and on a GPU. */
+#include <string.h>
+
+#include "bench.h"
+
+enum { CROP_WIDTH = 75, CROP_HEIGHT = 24 };
+
+/* Compares the CPU's path with the reference, on the middle of the first `batch` images. Returns
+ * how long the reference took for each pixel, or -1 if the results differ. */
+static double check_crop(const workload *work, visum_stream *cpu, int64_t width, int64_t height,
+                         int64_t batch)
+{
+    operands fast = {0};
+    for (int i = 0; i < work->op->info.input_count; i++) {
+        const visum_image *input = &work->host.inputs[i];
+        if (!input->data)
+            continue;
+        require(visum_image_crop(&fast.inputs[i], input, (input->width - width) / 2,
+                                 (input->height - height) / 2, width, height));
+        fast.inputs[i].batch = batch;
+    }
+    operands slow = fast;
+    allocate_outputs(work, &fast);
+    allocate_outputs(work, &slow);
+    visum_stream *reference = NULL;
+    require(visum_stream_create(&reference, "cpu:reference"));
+    const double start = seconds_now();
+    run_workload(work, reference, &slow);
+    const double seconds = seconds_now() - start;
+    run_workload(work, cpu, &fast);
+    const bool agrees = outputs_agree(work, &fast, &slow, own_tolerance(work));
+    visum_stream_destroy(reference);
+    operands_free(&fast);
+    operands_free(&slow);
+    return agrees ? seconds / (double)(width * height * batch) : -1;
+}
+
+/* On a crop, and then on everything if that will not take long. */
+static bool matches_reference(const workload *work, visum_stream *cpu, const method *how)
+{
+    const visum_bench_case *spec = &work->spec;
+    const double pixel_seconds = check_crop(work, cpu, visum_min(spec->width, CROP_WIDTH),
+                                            visum_min(spec->height, CROP_HEIGHT), 1);
+    if (pixel_seconds < 0)
+        return false;
+    return pixel_seconds * (double)(spec->width * spec->height * spec->batch) > how->cpu_seconds ||
+           check_crop(work, cpu, spec->width, spec->height, spec->batch) >= 0;
+}
+
+static double time_threads(measurements *to, const rotation *ring, const method *how, int threads)
+{
+    require(visum_set_threads(threads));
+    rotation_spoil(ring);
+    const double seconds = time_by_clock(rotation_job(ring), how);
+    to->cpu_is_right &= rotation_agrees(ring, 0, 0);
+    return seconds;
+}
+
+void measure_cpu(measurements *to, workload *work, const method *how, bool timed)
+{
+    visum_stream *cpu = NULL;
+    require(visum_stream_create(&cpu, "cpu"));
+    run_workload(work, cpu, &work->host);
+    to->cpu_is_right = matches_reference(work, cpu, how);
+    if (timed) {
+        rotation ring = rotation_create(work, cpu, rotation_count(how, work->bytes));
+        to->cpu_one = time_threads(to, &ring, how, 1);
+        to->cpu_all = time_threads(to, &ring, how, 0);
+        rotation_destroy(&ring);
+    }
+    visum_stream_destroy(cpu);
+}
+
+static double time_first_call(const rotation *ring)
+{
+    const double start = seconds_now();
+    run_workload(ring->work, ring->stream, &ring->slots[0]);
+    require(visum_stream_synchronize(ring->stream));
+    return seconds_now() - start;
+}
+
+static void measure_replays(measurements *to, const rotation *ring, const method *how)
+{
+    const size_t size = visum_stream_scratch_peak(ring->stream);
+    visum_image block = {0};
+    if (size)
+        require(visum_image_alloc(&block, visum_stream_allocator(ring->stream), VISUM_U8,
+                                  (int64_t)size, 1, 1, 1));
+    require(visum_stream_set_scratch(ring->stream, block.data, size));
+    to->replay = time_replays(ring->stream, rotation_job(ring), how);
+    to->gpu_is_right &= rotation_agrees(ring, ring->count - 1, own_tolerance(ring->work));
+    require(visum_stream_set_scratch(ring->stream, NULL, 0));
+    require(visum_image_free(&block));
+}
+
+typedef struct fetching {
+    const rotation *ring;
+    operands results; /* in pageable memory */
+} fetching;
+
+static void call_to_host(const void *context, int64_t index)
+{
+    const fetching *fetch = context;
+    operands mixed = fetch->ring->slots[index % fetch->ring->count];
+    memcpy(mixed.outputs, fetch->results.outputs, sizeof mixed.outputs);
+    run_workload(fetch->ring->work, fetch->ring->stream, &mixed);
+}
+
+static void measure_latency(measurements *to, const rotation *ring, const method *how)
+{
+    const workload *work = ring->work;
+    for (int i = 0; i < work->op->info.output_count; i++)
+        if (!visum_is_small_result(&work->op->outputs[i]))
+            return;
+    fetching fetch = {ring};
+    for (int i = 0; i < work->op->info.output_count; i++)
+        require(visum_image_alloc_like(&fetch.results.outputs[i], NULL, &work->host.outputs[i]));
+    call_to_host(&fetch, ring->count - 1);
+    to->to_host = time_by_clock((job){call_to_host, &fetch, ring->count}, how);
+    to->gpu_is_right &= outputs_agree(work, &fetch.results, &work->host, own_tolerance(work));
+    operands_free(&fetch.results);
+}
+
+void measure_gpu(measurements *to, const workload *work, const method *how, const char *device)
+{
+    visum_stream *stream = NULL;
+    visum_context_scope scope = {0};
+    require(visum_stream_create(&stream, device));
+    require(visum_context_enter(stream->device.context, &scope));
+    rotation ring = rotation_create(work, stream, rotation_count(how, work->bytes));
+
+    to->first_call = time_first_call(&ring);
+    to->plain = time_launches(stream, rotation_job(&ring), how);
+    to->gpu_is_right = rotation_agrees(&ring, 0, own_tolerance(work));
+    measure_latency(to, &ring, how);
+    measure_replays(to, &ring, how);
+    measure_npp(to, &ring, how);
+    rotation_destroy(&ring);
+    to->floor = time_floor(stream, work->bytes, how);
+
+    visum_context_leave(&scope);
+    visum_stream_destroy(stream);
+}

@@ -1,0 +1,94 @@
+"""The same work in OpenCV and PyTorch, by the name of visum's operation.
+
+A peer takes the inputs and the outputs of one image, as HWC arrays, and the options. It returns its
+results, which it may have written to those outputs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+try:
+    import cv2 as cv2  # for the other modules too
+except ImportError:
+    cv2 = None  # type: ignore[assignment]
+
+Array = Any  # of NumPy or of PyTorch
+Arrays = Sequence[Array]
+Options = dict[str, Any]
+Function = Callable[[Arrays, Arrays, Options], Arrays]
+
+
+@dataclass(frozen=True)
+class Peer:
+    function: Function
+    for_compiler: Function | None = None  # a form that torch.compile does better with
+    same_result: bool = True  # false where visum's result differs by design
+
+
+def opencv_copy(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
+    return [cv2.copyTo(inputs[0], None, outputs[0])]  # type: ignore[call-overload]
+
+
+def opencv_mean_stddev(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
+    return cv2.meanStdDev(inputs[0], mask=inputs[1] if len(inputs) > 1 else None)
+
+
+def opencv_nlmeans(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
+    norm = cv2.NORM_L1 if options["norm"] == "l1" else cv2.NORM_L2
+    windows = options["patch"], options["search"]
+    return [cv2.fastNlMeansDenoising(inputs[0], [options["h"]], outputs[0], *windows, norm)]
+
+
+def opencv_nlmeans_color(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
+    settings = options["h"], options["h_color"], options["patch"], options["search"]
+    if options["order"] == "bgr":
+        return [cv2.fastNlMeansDenoisingColored(inputs[0], outputs[0], *settings)]
+    swap = cv2.COLOR_RGB2BGR if inputs[0].shape[2] == 3 else cv2.COLOR_RGBA2BGRA
+    result = cv2.fastNlMeansDenoisingColored(cv2.cvtColor(inputs[0], swap), None, *settings)
+    return [cv2.cvtColor(result, swap, outputs[0])]
+
+
+def opencv_denoise(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
+    """OpenCV's usual windows. Its time does not depend on the strength."""
+    if inputs[0].shape[2] == 1:
+        return [cv2.fastNlMeansDenoising(inputs[0], outputs[0], 10)]
+    return [cv2.fastNlMeansDenoisingColored(inputs[0], outputs[0], 10, 10)]
+
+
+def torch_copy(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
+    return [outputs[0].copy_(inputs[0])]
+
+
+def torch_mean_stddev(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
+    import torch
+
+    if len(inputs) > 1:
+        return torch_moments(inputs, outputs, options)
+    stddev, mean = torch.std_mean(inputs[0].float(), dim=(0, 1), correction=0)
+    return mean, stddev
+
+
+def torch_moments(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
+    values = inputs[0].float()
+    count = values.shape[0] * values.shape[1]
+    if len(inputs) > 1:
+        values, count = values * (inputs[1] != 0), (inputs[1] != 0).sum()
+    mean = values.sum(dim=(0, 1)) / count
+    return mean, ((values * values).sum(dim=(0, 1)) / count - mean * mean).sqrt()
+
+
+OPENCV = {
+    "copy": Peer(opencv_copy),
+    "mean_stddev": Peer(opencv_mean_stddev),
+    "nlmeans": Peer(opencv_nlmeans),
+    "nlmeans_color": Peer(opencv_nlmeans_color),
+    "denoise": Peer(opencv_denoise, same_result=False),
+}
+
+TORCH = {
+    "copy": Peer(torch_copy),
+    "mean_stddev": Peer(torch_mean_stddev, for_compiler=torch_moments),
+}

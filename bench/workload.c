@@ -1,0 +1,200 @@
+/* The operands of a case, their rotation, and the comparison of results. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "bench.h"
+
+enum { MAX_SLOTS = 1024 };
+
+void require(visum_status status)
+{
+    if (status >= 0)
+        return;
+    fprintf(stderr, "visum-bench: %s\n", visum_last_error());
+    exit(EXIT_FAILURE);
+}
+
+static void point_at(const visum_image *pointers[VISUM_MAX_OPERANDS], const visum_image *images)
+{
+    for (int i = 0; i < VISUM_MAX_OPERANDS; i++)
+        pointers[i] = images[i].data ? &images[i] : NULL;
+}
+
+void allocate_outputs(const workload *work, operands *all)
+{
+    const visum_image *inputs[VISUM_MAX_OPERANDS];
+    point_at(inputs, all->inputs);
+    require(visum_op_shapes(&work->op->info, inputs, &work->options.options, all->outputs));
+    for (int i = 0; i < work->op->info.output_count; i++)
+        require(visum_image_alloc_like(&all->outputs[i], NULL, &all->outputs[i]));
+}
+
+void run_workload(const workload *work, visum_stream *stream, const operands *all)
+{
+    const visum_image *inputs[VISUM_MAX_OPERANDS], *outputs[VISUM_MAX_OPERANDS];
+    point_at(inputs, all->inputs);
+    point_at(outputs, all->outputs);
+    require(visum_op_run(&work->op->info, stream, inputs, outputs, &work->options.options));
+}
+
+static double largest_magnitude(const visum_image *image)
+{
+    double largest = 0;
+    for (int64_t row = 0; row < image->batch * image->height; row++) {
+        const void *values =
+            visum_element_at(image, row / image->height, row % image->height, 0, 0);
+        for (int64_t i = 0; i < image->width * image->channels; i++) {
+            const double magnitude = fabs(visum_load_double(values, i, image->type));
+            largest = magnitude > largest ? magnitude : largest;
+        }
+    }
+    return largest;
+}
+
+static int64_t image_bytes(const visum_image *image)
+{
+    return visum_row_bytes(image) * image->height * image->batch;
+}
+
+void workload_create(workload *work, const visum_op_def *op, visum_bench_case spec,
+                     const visum_image *photo)
+{
+    *work = (workload){.op = op, .spec = spec};
+    parse_option_text(&work->options, &op->info, spec.options, spec.channels, NULL);
+    for (int i = 0; i < op->info.input_count; i++) {
+        const bool is_mask = op->inputs[i].kind == VISUM_OPERAND_MASK;
+        if (op->inputs[i].optional && !(is_mask && spec.masked))
+            continue;
+        require(visum_image_alloc(&work->host.inputs[i], NULL, is_mask ? VISUM_U8 : spec.type,
+                                  spec.width, spec.height, is_mask ? 1 : spec.channels,
+                                  spec.batch));
+        (is_mask ? paint_mask : paint_photo)(&work->host.inputs[i], photo, (uint64_t)i);
+    }
+    allocate_outputs(work, &work->host);
+    work->scale = largest_magnitude(&work->host.inputs[0]);
+    for (int i = 0; i < VISUM_MAX_OPERANDS; i++)
+        work->bytes += image_bytes(&work->host.inputs[i]) + image_bytes(&work->host.outputs[i]);
+}
+
+void operands_free(operands *all)
+{
+    for (int i = 0; i < VISUM_MAX_OPERANDS; i++) {
+        require(visum_image_free(&all->inputs[i]));
+        require(visum_image_free(&all->outputs[i]));
+    }
+}
+
+static bool images_agree(const visum_image *a, const visum_image *b, double limit)
+{
+    for (int64_t row = 0; row < a->batch * a->height; row++) {
+        const void *first = visum_element_at(a, row / a->height, row % a->height, 0, 0);
+        const void *second = visum_element_at(b, row / a->height, row % a->height, 0, 0);
+        if (memcmp(first, second, (size_t)visum_row_bytes(a)) == 0)
+            continue;
+        for (int64_t i = 0; i < a->width * a->channels; i++)
+            if (!limit || !(fabs(visum_load_double(first, i, a->type) -
+                                 visum_load_double(second, i, a->type)) <= limit))
+                return false;
+    }
+    return true;
+}
+
+bool outputs_agree(const workload *work, const operands *a, const operands *b, double tolerance)
+{
+    for (int i = 0; i < work->op->info.output_count; i++)
+        if (!images_agree(&a->outputs[i], &b->outputs[i], tolerance * work->scale))
+            return false;
+    return true;
+}
+
+double own_tolerance(const workload *work)
+{
+    const visum_image *inputs[VISUM_MAX_OPERANDS];
+    point_at(inputs, work->host.inputs);
+    return work->op->tolerance ? work->op->tolerance(inputs) : 0;
+}
+
+int64_t rotation_count(const method *how, int64_t bytes)
+{
+    return visum_min(visum_div_up(how->rotation_bytes, bytes), MAX_SLOTS);
+}
+
+/* NumPy does so for its large arrays, and so for those of the peers. */
+static void ask_for_huge_pages(const visum_image *image)
+{
+    const size_t size = (size_t)(image->batch_stride * image->batch);
+    const size_t skip = -(uintptr_t)image->data % (size_t)sysconf(_SC_PAGESIZE);
+    if (image->memory == VISUM_MEMORY_PAGEABLE && size > skip)
+        madvise((uint8_t *)image->data + skip, size - skip, MADV_HUGEPAGE);
+}
+
+static void allocate_copies(visum_image *all, const rotation *ring, const visum_image *model,
+                            int64_t offset)
+{
+    require(visum_image_alloc(all, visum_stream_allocator(ring->stream), model->type,
+                              offset + model->width, model->height, model->channels,
+                              model->batch * ring->count));
+    ask_for_huge_pages(all);
+}
+
+static visum_image slot_view(const visum_image *all, const visum_image *model, int64_t slot)
+{
+    visum_image images, view;
+    require(visum_image_slice(&images, all, slot * model->batch, model->batch));
+    require(visum_image_crop(&view, &images, all->width - model->width, 0, model->width,
+                             model->height));
+    return view;
+}
+
+rotation rotation_create(const workload *work, visum_stream *stream, int64_t count)
+{
+    rotation ring = {work, stream, .slots = calloc((size_t)count, sizeof(operands)), count};
+    if (!ring.slots)
+        abort();
+    for (int i = 0; i < VISUM_MAX_OPERANDS; i++) {
+        const visum_image *input = &work->host.inputs[i], *output = &work->host.outputs[i];
+        if (input->data)
+            allocate_copies(&ring.all.inputs[i], &ring, input, work->spec.offset);
+        for (int64_t slot = 0; input->data && slot < count; slot++) {
+            ring.slots[slot].inputs[i] = slot_view(&ring.all.inputs[i], input, slot);
+            require(visum_copy(stream, slot ? &ring.slots[0].inputs[i] : input,
+                               &ring.slots[slot].inputs[i]));
+        }
+        if (output->data)
+            allocate_copies(&ring.all.outputs[i], &ring, output, 0);
+        for (int64_t slot = 0; output->data && slot < count; slot++)
+            ring.slots[slot].outputs[i] = slot_view(&ring.all.outputs[i], output, slot);
+    }
+    rotation_spoil(&ring);
+    return ring;
+}
+
+void rotation_destroy(rotation *ring)
+{
+    operands_free(&ring->all);
+    free(ring->slots);
+}
+
+void rotation_spoil(const rotation *ring)
+{
+    for (int i = 0; i < ring->work->op->info.output_count; i++)
+        require(visum_fill(ring->stream, &ring->all.outputs[i], &(double){NAN}, 1));
+    require(visum_stream_synchronize(ring->stream));
+}
+
+bool rotation_agrees(const rotation *ring, int64_t slot, double tolerance)
+{
+    const workload *work = ring->work;
+    operands fetched = {0};
+    for (int i = 0; i < work->op->info.output_count; i++) {
+        require(visum_image_alloc_like(&fetched.outputs[i], NULL, &work->host.outputs[i]));
+        require(visum_copy(ring->stream, &ring->slots[slot].outputs[i], &fetched.outputs[i]));
+    }
+    const bool agrees = outputs_agree(work, &fetched, &work->host, tolerance);
+    operands_free(&fetched);
+    return agrees;
+}

@@ -1,0 +1,89 @@
+"""The benchmark runs, and its checks and verdicts can fail. No test here depends on a time."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+BENCH = Path(__file__).parent.parent / "bench"
+sys.path.insert(0, str(BENCH))
+
+import peer_timing  # noqa: E402
+import peers  # noqa: E402
+import run  # noqa: E402
+
+SMALL = ("--quick", "--shape", "40x24")
+
+
+def execute(*command, **env):
+    return subprocess.run(
+        command, env=os.environ | env, capture_output=True, text=True, check=False
+    )
+
+
+def test_every_row_is_right_and_opencv_agrees(build_dir):
+    result = execute(
+        sys.executable, BENCH / "run.py", *SMALL, "--device", "cpu", VISUM_BUILD=str(build_dir)
+    )
+    assert result.returncode == 0, result.stderr
+    rows = [line for line in result.stdout.splitlines() if line.startswith("| ")][2:]
+    assert all(row.endswith(" right |") and "≠" not in row for row in rows)
+    assert {row[2:].split(":")[0] for row in rows if "x)" in row} == set(peers.OPENCV)
+
+
+def test_the_gpu_is_timed_every_way(build_dir):
+    if not (build_dir / "standin").is_dir():
+        pytest.skip("the build has no kernels")
+    arguments = (*SMALL, "--device", "cuda", "--json", "copy", "mean_stddev: u8, masked")
+    result = execute(
+        build_dir / "bin/visum-bench", *arguments, LD_LIBRARY_PATH=str(build_dir / "standin")
+    )
+    assert result.returncode == 0, result.stderr
+    machine, copy, mean = map(json.loads, result.stdout.splitlines())
+    assert "Stand-in" in machine["gpu"]
+    assert copy["right"] and mean["right"] and not copy["to_host"] and not mean["cpu_one"]
+    assert all(mean[key] for key in ("floor", "replay", "plain", "to_host", "first_call"))
+    assert [operand["name"] for operand in mean["inputs"]] == ["src", "mask"]
+
+
+@pytest.mark.parametrize(
+    "arguments", [("nothing",), ("--shape", "40"), ("--type", "u7"), ("--photo", "absent.png")]
+)
+def test_a_bad_argument_is_named(build_dir, arguments):
+    result = execute(build_dir / "bin/visum-bench", "--device", "cpu", *arguments)
+    assert result.returncode
+    assert arguments[-1] in result.stderr
+
+
+def test_a_differing_peer_is_noticed():
+    image = np.full((2, 2, 1), 200, np.uint8)
+    case = peer_timing.Case([image], [image, np.array([200.0])], {}, batch=1, offset=0)
+    assert peer_timing.agrees(case, [image, np.array([200.001])])
+    assert not peer_timing.agrees(case, [image, np.array([200.01])])
+    assert not peer_timing.agrees(case, [image, np.array([np.nan])])
+    assert not peer_timing.agrees(case, [image + 1, np.array([200.0])])
+
+
+@pytest.mark.parametrize(
+    ("changes", "peer", "gpu", "expected"),
+    [
+        ({}, 20, "NVIDIA H200", "met"),
+        ({"right": False}, 20, "NVIDIA H200", "WRONG"),
+        ({"replay": 6.1}, 20, "NVIDIA H200", "MISSED"),
+        ({"to_host": 26}, 20, "NVIDIA H200", "MISSED"),
+        ({}, 4.9, "NVIDIA H200", "MISSED"),
+        ({"floor": 4.8}, 4.9, "NVIDIA H200", "met"),
+        ({"replay": 7, "floor": 5}, 20, "NVIDIA H100", "met"),
+        ({"replay": 8, "floor": 5}, 20, "NVIDIA H100", "MISSED"),
+        ({"replay": 19}, 20, "NVIDIA T4", "met"),
+    ],
+)
+def test_verdicts(changes, peer, gpu, expected):
+    own = {"right": True, "replay": 5, "floor": 4, "gpu_target": 6, "bytes": 8.54e6}
+    own |= {"to_host": 20, "host_target": 25, "inputs": [{"shape": [1, 2160, 3840, 1]}]}
+    row = run.Row(own | changes, {"NPP": peer_timing.Timing(peer, True)})
+    assert run.gpu_verdict(row, gpu) == expected
