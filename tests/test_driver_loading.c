@@ -113,10 +113,11 @@ static void each_call_of_the_start_fails(void)
 static void hide_the_driver(void)
 {
     char folder[] = "/tmp/visum-test-XXXXXX", library[64];
-    if (getenv("VISUM_TEST_HIDDEN")) {
-        snprintf(library, sizeof library, "%s/libcuda.so.1", getenv("VISUM_TEST_HIDDEN"));
+    const char *hidden = getenv("VISUM_TEST_HIDDEN");
+    if (hidden) {
+        snprintf(library, sizeof library, "%s/libcuda.so.1", hidden);
         only_the_gpu_is_lost();
-        assert_int_equal(unlink(library) | rmdir(getenv("VISUM_TEST_HIDDEN")), 0);
+        assert_int_equal(unlink(library) | rmdir(hidden), 0);
         return;
     }
     assert_non_null(mkdtemp(folder));

@@ -248,7 +248,7 @@ static void large_images_match_the_reference(void **state)
     random_state random = {1};
     for (visum_type type = 0; visum_type_name(type); type++)
         for (int i = 0; i < VISUM_COUNT(channel_counts); i++) {
-            const int64_t channels = channel_counts[i], width = 64 * (channels < 8 ? 9 : 1);
+            const int64_t channels = channel_counts[i], width = channels < 8 ? 9 * 64 : 64;
             const int64_t height = 2 + 300000 / (width * channels * visum_element_size(type));
             visum_image src = new_image(type, width, height, channels, 1 + i % 2);
             visum_image mask = new_image(VISUM_U8, width, height, 1, 1);

@@ -42,9 +42,10 @@ void standin_register_kernel(standin_kernel *kernel)
     kernels = kernel;
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the driver's signature */
-cu_result standin_cuModuleLoadDataEx(cu_module *module, const void *image, unsigned option_count,
-                                     int *options, void **values)
+cu_result
+standin_cuModuleLoadDataEx(cu_module *module, const void *image, unsigned option_count,
+                           /* NOLINTNEXTLINE(readability-non-const-parameter): the driver's type */
+                           int *options, void **values)
 {
     STANDIN_CALL(NEEDS_CONTEXT);
     const cu_result refusal = (cu_result)standin_setting(

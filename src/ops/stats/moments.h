@@ -18,7 +18,7 @@ typedef struct exact_moments {
 
 VISUM_INLINE bool sums_exactly(visum_type type)
 {
-    return type <= VISUM_S32;
+    return type >= VISUM_U8 && type <= VISUM_S32;
 }
 
 VISUM_INLINE uint32_t sign_bit_of(visum_type type)
