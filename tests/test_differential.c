@@ -292,7 +292,15 @@ static void run_reference(const test_case *source)
     must(visum_op_run(&source->op->info, reference, inputs, outputs, &source->options.options));
 }
 
-/* Returns whether the operation took the case. The stand-in's GPUs, being slow, take turns. */
+/* The stand-in's two GPUs are slow, so they share the cases. */
+static bool has_turn(const device *on, const test_case *source)
+{
+    if (!is_gpu(on) || !standin() || visum_gpu_count() == 1)
+        return true;
+    return visum_stream_gpu(on->stream) == (source->random.counter % 3 == 0);
+}
+
+/* Returns whether the operation took the case. */
 static bool run_case(const visum_op_def *op, int64_t index)
 {
     test_case drawn;
@@ -303,10 +311,8 @@ static bool run_case(const visum_op_def *op, int64_t index)
                  op->info.name, settings.seed, settings.scale, index);
         describe_case(&drawn, case_text, sizeof case_text);
         run_reference(&drawn);
-        const int resting_gpu =
-            standin() && visum_gpu_count() > 1 ? drawn.random.counter % 3 > 0 : 2;
         for (int i = 0; i < device_count; i++)
-            if (visum_stream_gpu(devices[i].stream) != resting_gpu)
+            if (has_turn(&devices[i], &drawn))
                 run_on_device(&drawn, &devices[i]);
     }
     free_case(&drawn);
