@@ -133,8 +133,7 @@ static const guarded_image *output_of(const placed_case *placed, int index)
     return index == 0 && placed->source->in_place ? &placed->in[0] : &placed->out[index];
 }
 
-/* On a counting stream the images have no data. */
-static bool call(const placed_case *placed, visum_stream *stream)
+static bool call(const placed_case *placed, visum_stream *stream, bool with_data)
 {
     visum_image views[2][VISUM_MAX_OPERANDS];
     const visum_image *operands[2][VISUM_MAX_OPERANDS];
@@ -142,7 +141,7 @@ static bool call(const placed_case *placed, visum_stream *stream)
         for (int i = 0; i < VISUM_MAX_OPERANDS; i++) {
             views[side][i] = (side ? output_of(placed, i) : &placed->in[i])->image;
             operands[side][i] = views[side][i].data ? &views[side][i] : NULL;
-            views[side][i].data = stream->counting ? NULL : views[side][i].data;
+            views[side][i].data = with_data ? views[side][i].data : NULL;
         }
     }
     const visum_status status = visum_op_run(&placed->source->op->info, stream, operands[0],
@@ -190,7 +189,7 @@ static void check_results(placed_case *placed)
 
 static void run_directly(placed_case *placed)
 {
-    if (call(placed, placed->on->stream))
+    if (call(placed, placed->on->stream, true))
         check_results(placed);
 }
 
@@ -198,7 +197,7 @@ static void run_as_graph(placed_case *placed)
 {
     visum_stream *stream = placed->on->stream;
     begin_capture(stream);
-    const bool captured = call(placed, stream);
+    const bool captured = call(placed, stream, true);
     const test_graph graph = end_capture(stream);
     for (int replay = 0; replay < 2 && captured; replay++) {
         replay_graph(stream, graph);
@@ -207,18 +206,22 @@ static void run_as_graph(placed_case *placed)
     destroy_graph(stream, graph);
 }
 
+static size_t count_scratch(const placed_case *placed, bool with_data)
+{
+    visum_stream *counter = NULL;
+    must(visum_stream_create_counting(&counter, placed->on->name));
+    call(placed, counter, with_data);
+    const size_t size = visum_stream_scratch_peak(counter);
+    visum_stream_destroy(counter);
+    return size;
+}
+
 /* In exactly the block that a counting stream gives, which starts as junk. */
 static void run_in_counted_block(placed_case *placed, void (*run)(placed_case *),
                                  random_state *random)
 {
-    visum_stream *stream = placed->on->stream, *counter = NULL;
-    must(visum_stream_create_counting(&counter, placed->on->name));
-    const bool counted = call(placed, counter);
-    const size_t size = visum_stream_scratch_peak(counter);
-    visum_stream_destroy(counter);
-    if (!counted)
-        return;
-
+    visum_stream *stream = placed->on->stream;
+    const size_t size = count_scratch(placed, true);
     const visum_image bytes = visum_dense_image(VISUM_U8, visum_max((int64_t)size, 1), 1, 1, 1);
     layout where = dense_layout(&bytes);
     where.offset = random_between(random, 0, where.offset);
@@ -250,6 +253,8 @@ static void run_once(placed_case *placed, bool in_graph, bool in_block, random_s
     must(visum_set_threads(threads));
     snprintf(step_text, sizeof step_text, "  on %s with %d threads%s%s\n", placed->on->name,
              threads, in_graph ? ", in a graph" : "", in_block ? ", in counted scratch" : "");
+    if (count_scratch(placed, false) < count_scratch(placed, true))
+        fail("a dry run on images with no data counts too little scratch");
     if (in_block)
         run_in_counted_block(placed, in_graph ? run_as_graph : run_directly, random);
     else

@@ -81,6 +81,34 @@ static void execute(visum_call *call, const visum_op_def *op, const visum_image 
     }
 }
 
+/* Those of the operands that have no data get an address that is aligned only to an element. */
+static void misalign(const visum_image *const *given, int count, visum_image *views,
+                     const visum_image **operands)
+{
+    for (int i = 0; i < count; i++) {
+        operands[i] = given[i];
+        if (given[i] && !given[i]->data) {
+            views[i] = *given[i];
+            views[i].data = visum_cu_address(visum_type_size(given[i]->type));
+            operands[i] = &views[i];
+        }
+    }
+}
+
+/* Alignment may choose a driver's path, and an image with no data may get any. A null pointer is
+ * the best case, so a dry run also counts the worst. */
+static void count_worst_alignment(visum_call *call, const visum_op_def *op,
+                                  const visum_image *const *inputs,
+                                  const visum_image *const *outputs, const visum_image *shapes)
+{
+    visum_image views[2][VISUM_MAX_OPERANDS];
+    const visum_image *operands[2][VISUM_MAX_OPERANDS] = {{NULL}};
+    misalign(inputs, op->info.input_count, views[0], operands[0]);
+    misalign(outputs, op->info.output_count, views[1], operands[1]);
+    visum_scratch_rewind(call, 0);
+    execute(call, op, operands[0], operands[1], shapes);
+}
+
 visum_status visum_op_run(const visum_op *op, visum_stream *stream,
                           const visum_image *const *inputs, const visum_image *const *outputs,
                           const void *options)
@@ -99,5 +127,7 @@ visum_status visum_op_run(const visum_op *op, visum_stream *stream,
         call.status = visum_op_check_operands(def, stream, inputs, outputs, shapes);
     if (call.status >= 0)
         execute(&call, def, inputs, outputs, shapes);
+    if (call.status >= 0 && stream->counting)
+        count_worst_alignment(&call, def, inputs, outputs, shapes);
     return visum_call_end(&call);
 }
