@@ -32,6 +32,10 @@ typedef struct visum_device_info {
 
 VISUM_API visum_status visum_device_describe(visum_device_info *info, const char *device);
 
+/* Waits for all the work queued in the primary context of GPU `gpu`, visum's or not. It spoils any
+ * capture that is under way there. */
+VISUM_API visum_status visum_gpu_synchronize(int32_t gpu);
+
 /* How many threads CPU operations may use, the caller's included, in the whole process. 0 restores
  * the default: VISUM_THREADS if it is set, otherwise what affinity and the cgroup quota allow.
  * Results never depend on it. */

@@ -35,6 +35,10 @@ typedef struct visum_allocator {
 VISUM_API visum_status visum_native_allocator(const visum_allocator **allocator,
                                               visum_memory memory, int32_t device);
 
+/* Asks the driver, which it loads, where an address lies. What that does not know is pageable. */
+VISUM_API visum_status visum_memory_locate(const void *address, visum_memory *memory,
+                                           int32_t *device);
+
 /* Hands out pieces of one block, which are released in the reverse order. A release out of order is
  * refused and changes nothing. For one thread at a time; it never waits for a GPU. */
 typedef struct visum_arena visum_arena;

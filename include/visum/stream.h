@@ -44,6 +44,15 @@ VISUM_API void *visum_stream_native(const visum_stream *stream);
 /* The native allocator for the memory that this stream works on: pageable, or its GPU's. */
 VISUM_API const visum_allocator *visum_stream_allocator(const visum_stream *stream);
 
+/* An allocator for that memory which, on a GPU, works in stream order: it takes microseconds and
+ * never waits. A block is for work that is queued on the stream between its allocation and its
+ * release, or is ordered with those. Both are refused under capture. The stream must outlive the
+ * blocks; any thread may use the allocator at any time. */
+VISUM_API const visum_allocator *visum_stream_ordered_allocator(const visum_stream *stream);
+
+/* Nonzero while the stream's work is being captured in a CUDA graph. Any thread may ask. */
+VISUM_API int32_t visum_stream_is_captured(const visum_stream *stream);
+
 /* Operations take their temporary memory, "scratch", from the stream, which keeps up to 256 MB for
  * the next call. Under capture, scratch belongs to the graph instead. */
 
@@ -58,6 +67,22 @@ VISUM_API visum_status visum_stream_set_scratch(visum_stream *stream, void *bloc
 
 /* Waits for the stream, and gives back the scratch and the staging memory that it has kept. */
 VISUM_API visum_status visum_stream_trim(visum_stream *stream);
+
+/* A point in a stream. It serves one thread at a time, but does not count as a use of a stream, and
+ * may outlive it. One that was never recorded, or was recorded on the CPU, has been reached. */
+typedef struct visum_event visum_event;
+
+VISUM_API visum_status visum_event_create(visum_event **event);
+
+/* Moves the event to the end of the work queued on `stream` so far. */
+VISUM_API visum_status visum_event_record(visum_event *event, const visum_stream *stream);
+
+/* Sets `reached` to 1 if all the work before the event is done, and otherwise to 0. */
+VISUM_API visum_status visum_event_query(const visum_event *event, int32_t *reached);
+
+/* Makes later work on `stream` wait for the event. With NULL or a CPU stream, the caller waits. */
+VISUM_API visum_status visum_event_wait(const visum_event *event, const visum_stream *stream);
+VISUM_API void visum_event_destroy(visum_event *event);
 
 /* Measures the time between two points of a stream, which must outlive the timer. */
 typedef struct visum_timer visum_timer;

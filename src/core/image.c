@@ -34,29 +34,40 @@ static int64_t wrapping_product(int64_t a, int64_t b)
     return (int64_t)((uint64_t)a * (uint64_t)b);
 }
 
+static inline visum_image interleaved(void *data, visum_type type, int64_t width, int64_t height,
+                                      int64_t channels, int64_t batch, int64_t row_stride)
+{
+    const int64_t pixel_stride = wrapping_product(channels, visum_element_size(type));
+    row_stride = row_stride ? row_stride : wrapping_product(width, pixel_stride);
+    /* Every field is given, or the compiler clears the struct first, and slowly. */
+    return (visum_image){data,
+                         type,
+                         VISUM_MEMORY_PAGEABLE,
+                         0,
+                         0,
+                         width,
+                         height,
+                         channels,
+                         batch,
+                         pixel_stride,
+                         row_stride,
+                         visum_element_size(type),
+                         wrapping_product(height, row_stride),
+                         NULL,
+                         NULL,
+                         {0, 0, 0}};
+}
+
 visum_image visum_image_wrap(void *data, visum_type type, int64_t width, int64_t height,
                              int64_t channels, int64_t row_stride)
 {
-    visum_image image = {.data = data,
-                         .type = type,
-                         .memory = VISUM_MEMORY_PAGEABLE,
-                         .width = width,
-                         .height = height,
-                         .channels = channels,
-                         .batch = 1,
-                         .channel_stride = visum_element_size(type)};
-    image.pixel_stride = wrapping_product(channels, image.channel_stride);
-    image.row_stride = row_stride ? row_stride : wrapping_product(width, image.pixel_stride);
-    image.batch_stride = wrapping_product(height, image.row_stride);
-    return image;
+    return interleaved(data, type, width, height, channels, 1, row_stride);
 }
 
 visum_image visum_dense_image(visum_type type, int64_t width, int64_t height, int64_t channels,
                               int64_t batch)
 {
-    visum_image image = visum_image_wrap(NULL, type, width, height, channels, 0);
-    image.batch = batch;
-    return image;
+    return interleaved(NULL, type, width, height, channels, batch, 0);
 }
 
 visum_status visum_check_shape(const visum_image *image, const char *name)

@@ -4,6 +4,46 @@
 
 #include "core/call.h"
 #include "core/memory.h"
+#include "cuda/memory.h"
+
+/* A block from a capture would belong to the graph, and a release would spoil it. */
+static visum_status refuse_capture(const visum_stream *stream)
+{
+    bool capturing = false;
+    VISUM_TRY(visum_stream_is_capturing(stream, &capturing));
+    if (capturing)
+        return VISUM_FAIL(
+            VISUM_ERROR_CAPTURE,
+            "memory cannot be allocated or released on a stream that is being captured");
+    return VISUM_OK;
+}
+
+static visum_status allocate_in_order(const visum_allocator *self, size_t size, size_t alignment,
+                                      void **block)
+{
+    const visum_stream *stream = self->context;
+    VISUM_TRY(visum_check_request(size, alignment, block));
+    visum_context_scope scope;
+    VISUM_TRY(visum_context_enter(stream->device.context, &scope));
+    visum_status status = refuse_capture(stream);
+    if (status >= 0)
+        status = visum_cuda_allocate_ordered(block, stream->device.context, stream->native, size);
+    visum_context_leave(&scope);
+    return status;
+}
+
+static visum_status release_in_order(const visum_allocator *self, void *block)
+{
+    const visum_stream *stream = self->context;
+    visum_context_scope scope;
+    if (!block || !visum_context_enter_to_release(stream->device.context, &scope))
+        return VISUM_OK;
+    visum_status status = refuse_capture(stream);
+    if (status >= 0)
+        status = visum_cuda_release_ordered(block, stream->device.context, stream->native);
+    visum_context_leave(&scope);
+    return status;
+}
 
 static visum_status create(visum_stream **stream, const visum_stream *model)
 {
@@ -13,6 +53,12 @@ static visum_status create(visum_stream **stream, const visum_stream *model)
     if (!made)
         return VISUM_ERROR_OUT_OF_MEMORY;
     *made = *model;
+    made->ordered_allocator = (visum_allocator){.size = sizeof(visum_allocator),
+                                                .memory = VISUM_MEMORY_DEVICE,
+                                                .device = visum_stream_gpu(made),
+                                                .context = made,
+                                                .allocate = allocate_in_order,
+                                                .release = release_in_order};
     visum_status status = VISUM_OK;
     if (made->owns_native) {
         visum_call call;
@@ -57,8 +103,7 @@ static void release_gpu_resources(visum_stream *stream)
         visum_cu.cuStreamIsCapturing(stream->native, &capture) == VCUDA_SUCCESS && !capture)
         visum_scratch_release(stream);
     visum_staging_release(&stream->staging);
-    if (stream->marker)
-        visum_cu.cuEventDestroy(stream->marker);
+    visum_event_clear(&stream->marker);
     if (stream->owns_native)
         visum_cu.cuStreamDestroy(stream->native);
 }
@@ -79,7 +124,7 @@ void visum_stream_destroy(visum_stream *stream)
 visum_status visum_stream_is_capturing(const visum_stream *stream, bool *capturing)
 {
     int capture = 0;
-    if (stream->device.context && !stream->counting)
+    if (visum_stream_queues_work(stream))
         VISUM_TRY(VISUM_CU(cuStreamIsCapturing, stream->native, &capture));
     *capturing = capture;
     return VISUM_OK;
@@ -93,35 +138,27 @@ visum_status visum_stream_synchronize(visum_stream *stream)
     return visum_call_end(&call);
 }
 
-static bool queues_work(const visum_stream *stream)
-{
-    return stream->device.context && !stream->counting;
-}
-
-static visum_status mark(visum_stream *stream)
-{
-    visum_call call;
-    if (visum_call_begin(&call, stream, "stream_wait") && !stream->marker)
-        visum_note(&call, VISUM_CU(cuEventCreate, &stream->marker, VCU_EVENT_DISABLE_TIMING));
-    if (visum_call_live(&call))
-        visum_note(&call, VISUM_CU(cuEventRecord, stream->marker, stream->native));
-    return visum_call_end(&call);
-}
-
 visum_status visum_stream_wait(visum_stream *stream, visum_stream *other)
 {
     if (!stream || !other)
         return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "stream_wait: %s is NULL",
                           stream ? "other" : "stream");
-    if (stream == other || stream->counting || !queues_work(other))
+    if (stream == other || stream->counting)
         return VISUM_OK;
-    if (!queues_work(stream))
+    if (!visum_stream_queues_work(stream))
         return visum_stream_synchronize(other);
-    VISUM_TRY(mark(other));
-    visum_call call;
-    if (visum_call_begin(&call, stream, "stream_wait"))
-        visum_note(&call, VISUM_CU(cuStreamWaitEvent, stream->native, other->marker, 0));
-    return visum_call_end(&call);
+    VISUM_TRY(visum_event_record(&other->marker, other));
+    return visum_event_wait(&other->marker, stream);
+}
+
+int32_t visum_stream_is_captured(const visum_stream *stream)
+{
+    bool capturing = false;
+    visum_context_scope scope = {0};
+    if (stream && visum_context_enter(stream->device.context, &scope) >= 0)
+        visum_stream_is_capturing(stream, &capturing);
+    visum_context_leave(&scope);
+    return capturing;
 }
 
 int32_t visum_stream_gpu(const visum_stream *stream)
@@ -139,6 +176,12 @@ const visum_allocator *visum_stream_allocator(const visum_stream *stream)
     if (visum_stream_gpu(stream) < 0)
         return &visum_pageable_allocator;
     return &stream->device.context->gpu->allocators[VISUM_MEMORY_DEVICE];
+}
+
+const visum_allocator *visum_stream_ordered_allocator(const visum_stream *stream)
+{
+    return stream && visum_stream_queues_work(stream) ? &stream->ordered_allocator
+                                                      : visum_stream_allocator(stream);
 }
 
 visum_status visum_stream_trim(visum_stream *stream)

@@ -33,11 +33,21 @@ typedef struct visum_staging {
     size_t mailbox_size;
 } visum_staging;
 
+/* The driver's event is made by the first record in its context. */
+struct visum_event {
+    const visum_context *context; /* NULL if there is none */
+    cu_event handle;
+};
+
+/* Leaves the event as new. */
+void visum_event_clear(visum_event *event);
+
 struct visum_stream {
     visum_device device;
     cu_stream native;
     bool owns_native, counting;
-    cu_event marker; /* for other streams to wait on; made on first use */
+    visum_event marker; /* for other streams to wait on */
+    visum_allocator ordered_allocator;
     visum_scratch_stack scratch;
     visum_staging staging;
     /* If set, it is told each kernel and each instruction set that runs, so that tests can see that
@@ -45,6 +55,11 @@ struct visum_stream {
     void (*trace)(void *context, const char *path);
     void *trace_context;
 };
+
+static inline bool visum_stream_queues_work(const visum_stream *stream)
+{
+    return stream->device.context && !stream->counting;
+}
 
 /* These need the stream's context to be current, if it has one. */
 

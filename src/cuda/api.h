@@ -28,6 +28,7 @@ enum {
     VCUDA_ERROR_JIT_COMPILER_NOT_FOUND = 221,
     VCUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,
     VCUDA_ERROR_JIT_COMPILATION_DISABLED = 223,
+    VCUDA_ERROR_NOT_READY = 600,
     VCUDA_ERROR_SYSTEM_DRIVER_MISMATCH = 803,
     VCUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE = 804,
     VCUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED = 900,
@@ -57,7 +58,12 @@ enum {
     VCU_MEM_ALLOCATION_TYPE_PINNED = 1,
     VCU_MEM_LOCATION_TYPE_DEVICE = 1,
     VCU_MEMPOOL_ATTR_RELEASE_THRESHOLD = 4,
+    VCU_MEMORYTYPE_HOST = 1,
+    VCU_MEMORYTYPE_DEVICE = 2,
     VCU_MEMORYTYPE_UNIFIED = 4,
+    VCU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
+    VCU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
+    VCU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
 
     VCU_RESOURCE_TYPE_PITCH2D = 3,
     VCU_AD_FORMAT_UNSIGNED_INT8 = 1,
@@ -131,6 +137,7 @@ typedef struct cu_sampling {
     X(cuCtxPushCurrent, _v2, (cu_context context)) \
     X(cuCtxPopCurrent, _v2, (cu_context *context)) \
     X(cuCtxGetDevice, , (cu_device *device)) \
+    X(cuCtxSynchronize, , (void)) \
     X(cuThreadExchangeStreamCaptureMode, , (int *mode)) \
     X(cuStreamCreate, , (cu_stream *stream, unsigned flags)) \
     X(cuStreamDestroy, _v2, (cu_stream stream)) \
@@ -141,6 +148,7 @@ typedef struct cu_sampling {
     X(cuEventCreate, , (cu_event *event, unsigned flags)) \
     X(cuEventDestroy, _v2, (cu_event event)) \
     X(cuEventRecord, , (cu_event event, cu_stream stream)) \
+    X(cuEventQuery, , (cu_event event)) \
     X(cuEventSynchronize, , (cu_event event)) \
     X(cuEventElapsedTime, , (float *milliseconds, cu_event start, cu_event stop)) \
     X(cuMemAlloc, _v2, (cu_pointer *block, size_t size)) \
@@ -148,6 +156,8 @@ typedef struct cu_sampling {
     X(cuMemFree, _v2, (cu_pointer block)) \
     X(cuMemHostAlloc, , (void **block, size_t size, unsigned flags)) \
     X(cuMemFreeHost, , (void *block)) \
+    X(cuPointerGetAttributes, , (unsigned count, int *attributes, void **values, \
+                                 cu_pointer address)) \
     X(cuMemPoolCreate, , (cu_pool *pool, const cu_pool_properties *properties)) \
     X(cuMemPoolSetAttribute, , (cu_pool pool, int attribute, void *value)) \
     X(cuMemPoolTrimTo, , (cu_pool pool, size_t keep)) \

@@ -2,11 +2,14 @@
 
 #include <stdlib.h>
 
+#include <visum/device.h>
+
 #include "core/memory.h"
 #include "core/status.h"
 
-/* Scratch that streams have given back, and that the pool may keep for the next one. */
-enum { POOL_KEEPS_BYTES = 64 << 20 };
+/* What the pool may hold on to at a wait, in use or not. Beyond it, memory goes back to the driver,
+ * and takes milliseconds to get again. */
+enum { POOL_KEEPS_BYTES = 512 << 20 };
 
 static pthread_mutex_t contexts_lock = PTHREAD_MUTEX_INITIALIZER;
 static visum_context *contexts;
@@ -164,4 +167,16 @@ visum_status visum_context_of_stream(visum_context **context, cu_stream stream, 
     cu_context handle = NULL;
     VISUM_TRY(VISUM_CU(cuStreamGetCtx, stream, &handle));
     return find_or_add(context, handle, gpu);
+}
+
+visum_status visum_gpu_synchronize(int32_t gpu)
+{
+    visum_context *context = NULL;
+    VISUM_TRY(visum_context_primary(&context, gpu));
+    visum_context_scope scope;
+    VISUM_TRY(visum_context_enter(context, &scope));
+    const visum_status status =
+        visum_cu_status(visum_cu.cuCtxSynchronize(), "cuCtxSynchronize", __FILE__, __LINE__);
+    visum_context_leave(&scope);
+    return status;
 }

@@ -96,3 +96,24 @@ visum_allocator visum_cuda_allocator(visum_memory memory, int device)
                              .allocate = allocate,
                              .release = release};
 }
+
+visum_status visum_memory_locate(const void *address, visum_memory *memory, int32_t *device)
+{
+    if (!memory || !device)
+        return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "memory_locate: %s is NULL",
+                          memory ? "device" : "memory");
+    const visum_gpu *first = NULL;
+    VISUM_TRY(visum_gpu_find(&first, 0));
+    int attributes[] = {VCU_POINTER_ATTRIBUTE_MEMORY_TYPE, VCU_POINTER_ATTRIBUTE_IS_MANAGED,
+                        VCU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    int type = 0, managed = 0, ordinal = 0;
+    void *values[] = {&type, &managed, &ordinal};
+    VISUM_TRY(VISUM_CU(cuPointerGetAttributes, VISUM_COUNT(attributes), attributes, values,
+                       visum_cu_pointer(address)));
+    *memory = managed                         ? VISUM_MEMORY_MANAGED
+              : type == VCU_MEMORYTYPE_DEVICE ? VISUM_MEMORY_DEVICE
+              : type == VCU_MEMORYTYPE_HOST   ? VISUM_MEMORY_PINNED
+                                              : VISUM_MEMORY_PAGEABLE;
+    *device = visum_max32(ordinal, 0);
+    return VISUM_OK;
+}

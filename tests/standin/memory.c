@@ -8,6 +8,7 @@
 typedef struct allocation {
     guarded_pages pages;
     visum_memory memory;
+    cu_context context;
     cu_graph owner; /* if it was allocated under capture */
     struct allocation *next;
 } allocation;
@@ -49,6 +50,27 @@ bool standin_owns(cu_pointer start, size_t size)
     return found && start + size <= visum_cu_pointer(found->pages.data) + found->pages.size;
 }
 
+cu_result
+standin_cuPointerGetAttributes(unsigned count,
+                               int *attributes, /* NOLINT(readability-non-const-parameter) */
+                               void **values, cu_pointer address)
+{
+    STANDIN_CALL(NEEDS_INIT);
+    const allocation *found = find_block(address);
+    for (unsigned i = 0; i < count; i++) {
+        int *value = values[i];
+        *value = 0;
+        if (found && attributes[i] == VCU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+            *value =
+                found->memory == VISUM_MEMORY_PINNED ? VCU_MEMORYTYPE_HOST : VCU_MEMORYTYPE_DEVICE;
+        if (found && attributes[i] == VCU_POINTER_ATTRIBUTE_IS_MANAGED)
+            *value = found->memory == VISUM_MEMORY_MANAGED;
+        if (attributes[i] == VCU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
+            *value = found ? (int)(found->context - standin_gpu(0)) : -2;
+    }
+    return VCUDA_SUCCESS;
+}
+
 static cu_result allocate(cu_pointer *block, size_t size, visum_memory memory)
 {
     if (!size)
@@ -62,7 +84,8 @@ static cu_result allocate(cu_pointer *block, size_t size, visum_memory memory)
     if (memory == VISUM_MEMORY_DEVICE)
         pages_set_reachable(&pages, device_memory_is_exposed);
     allocation *made = standin_new(sizeof *made);
-    *made = (allocation){.pages = pages, .memory = memory, .next = blocks};
+    *made = (allocation){
+        .pages = pages, .memory = memory, .context = standin_current_context(), .next = blocks};
     blocks = made;
     visum_standin.allocations++;
     visum_standin.live.blocks++;

@@ -218,6 +218,30 @@ cu_result standin_cuEventRecord(cu_event event, cu_stream stream)
     return VCUDA_SUCCESS;
 }
 
+cu_result standin_cuCtxSynchronize(void)
+{
+    STANDIN_CALL(NEEDS_CONTEXT);
+    for (cu_stream stream = standin_streams; stream; stream = stream->next)
+        if (stream->capture)
+            return standin_spoil(stream->capture, VCUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    visum_standin.waits++;
+    standin_run_everything();
+    return VCUDA_SUCCESS;
+}
+
+cu_result standin_cuEventQuery(cu_event event)
+{
+    STANDIN_CALL(NEEDS_CONTEXT);
+    if (event->capture)
+        return standin_spoil(open_capture_of(event), VCUDA_ERROR_CAPTURED_EVENT);
+    STANDIN_TRY(standin_check_unsafe_call());
+    for (cu_stream stream = standin_streams; stream; stream = stream->next)
+        if (stream->id == event->recorded.stream_id && stream->queue.first &&
+            stream->queue.first->ticket <= event->recorded.ticket)
+            return VCUDA_ERROR_NOT_READY;
+    return VCUDA_SUCCESS;
+}
+
 cu_result standin_cuEventSynchronize(cu_event event)
 {
     STANDIN_CALL(NEEDS_CONTEXT);
