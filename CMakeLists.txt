@@ -8,6 +8,7 @@ project(visum VERSION ${version} LANGUAGES C
 
 set(VISUM_KERNELS auto CACHE STRING "What compiles the GPU kernels: auto, clang, nvcc or none")
 option(VISUM_IO "Build libvisum-io, the command line and the examples" ON)
+option(VISUM_PYTHON "Build the Python package" OFF)
 option(VISUM_TESTS "Build the tests and the benchmark" OFF)
 option(VISUM_WERROR "Treat warnings as errors" OFF)
 set(VISUM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
@@ -27,6 +28,9 @@ if(VISUM_IO)
     add_subdirectory(src/io)
     add_subdirectory(cli)
     add_subdirectory(examples)
+endif()
+if(VISUM_PYTHON)
+    add_subdirectory(python)
 endif()
 visum_install_package()
 

@@ -6,7 +6,11 @@ BENCH_FLAGS ?=
 
 VENV := build/venv
 BUILD_PACKAGES := gcc libc6-dev clang cmake ninja-build pkg-config libpng-dev libjpeg-dev libexif-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) g++ libcmocka-dev python3-venv
+TEST_PACKAGES := $(BUILD_PACKAGES) g++ libcmocka-dev python3-venv python3-dev
+
+# The package needs Python 3.11.
+PYTHON_IS_NEW := python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+PYTHON = VISUM_BUILD=build/dev PYTHONPATH=build/dev/python $(VENV)/bin/python
 
 .PHONY: release demo install configure-dev dev test bench gpu-bundle lint clean
 .NOTPARALLEL:
@@ -24,17 +28,24 @@ install: release
 
 configure-dev:
 	@scripts/require $(TEST_PACKAGES)
-	cmake --preset dev $(CMAKE_FLAGS)
+	cmake --preset dev -DPython_EXECUTABLE="$$(command -v python3)" \
+	    -DVISUM_PYTHON=$$($(PYTHON_IS_NEW) && echo ON || echo OFF) $(CMAKE_FLAGS)
 
 dev: configure-dev
 	cmake --build build/dev
 
 test: dev $(VENV)/tests.stamp
 	ctest --test-dir build/dev --output-on-failure --parallel $$(nproc)
-	VISUM_BUILD=build/dev $(VENV)/bin/python -m pytest -q -rfEs tests
+	$(PYTHON) -m pytest -q -rfEs tests --ignore tests/python
+	if $(PYTHON_IS_NEW); then \
+	    $(PYTHON) -m pytest -q -rfEs tests/python && \
+	    VISUM_TEST_DEVICES=standin LD_LIBRARY_PATH=$$PWD/build/dev/standin \
+	    $(PYTHON) -m pytest -q tests/python; \
+	else echo "SKIPPED: the Python package needs Python 3.11"; fi
 
 bench: dev $(VENV)/tests.stamp
-	VISUM_BUILD=build/dev $(VENV)/bin/python bench/run.py $(BENCH_FLAGS)
+	$(PYTHON) bench/run.py $(BENCH_FLAGS)
+	if $(PYTHON_IS_NEW); then $(PYTHON) bench/python_calls.py; fi
 
 gpu-bundle: configure-dev
 	cmake --build build/dev --target gpu-bundle

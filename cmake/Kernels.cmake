@@ -37,7 +37,8 @@ elseif(VISUM_KERNEL_COMPILER STREQUAL nvcc AND VISUM_NVCC)
 else()
     message(FATAL_ERROR "No compiler for the GPU kernels was found (VISUM_KERNELS is "
             "${VISUM_KERNELS}). Install clang 14 or later, as with `apt install clang`; no CUDA "
-            "toolkit is needed. For a build without GPU support, pass -DVISUM_KERNELS=none.")
+            "toolkit is needed. For a build without GPU support, pass -DVISUM_KERNELS=none, or for "
+            "pip set VISUM_KERNELS=none in the environment.")
 endif()
 
 # Makes `visum_module_NAME` from a .cu file; further arguments are definitions such as PATCH=7.

@@ -1,0 +1,296 @@
+/* One call of an operation: its arrays in, the choice of a stream, the work, and its results out.
+ */
+#include "module.h"
+
+/* The inputs, and then the outputs. */
+typedef struct call {
+    const visum_op *op;
+    const arguments *given;
+    int inputs, count;
+    operand *operands;   /* with no object where an input is absent */
+    visum_image *images; /* set only for those that have one */
+    axes input_axes;
+    placement place;
+    stream_object *worker; /* owned */
+    bool worker_is_idle_stream;
+} call;
+
+static const char *operand_name(const call *c, int index)
+{
+    return index < c->inputs ? c->given->input_names[index] : "out";
+}
+
+static bool import_input(call *c, int index)
+{
+    const char *name = operand_name(c, index);
+    const array_view *view = &c->operands[index].view;
+    if (!import_array(&c->operands[index], c->given->inputs[index], name, false, &c->place))
+        return false;
+    axes order;
+    if (visum_op_input(c->op, index)->kind == VISUM_OPERAND_MASK)
+        order = find_mask_axes(view, c->input_axes, &c->images[0]);
+    else if (view->type == TYPE_BOOL)
+        return fail(PyExc_TypeError, "%s has type bool, which is for masks alone", name);
+    else if (!find_axes(&order, view, name, c->given->layout))
+        return false;
+    if (index == 0)
+        c->input_axes = order;
+    set_image(&c->images[index], view, order);
+    return true;
+}
+
+static bool import_inputs(call *c)
+{
+    PyObject *stream = c->given->stream;
+    if (stream && !(Py_IS_TYPE(stream, stream_type) && ((stream_object *)stream)->gpu == HOST))
+        c->place.requested = stream;
+    for (int i = 0; i < c->inputs; i++)
+        if (c->given->inputs[i] && !import_input(c, i))
+            return false;
+    return true;
+}
+
+/* A result is of the kind of the first input, and lies where that does. */
+static PyObject *make_output(call *c, const array_view *model)
+{
+    const operand *first = &c->operands[0];
+    const element_type *type = &element_types[model->type];
+    if (first->kind == ARRAY_NUMPY) {
+        PyObject *shape = tuple_of(model->shape, model->rank);
+        PyObject *array =
+            shape ? PyObject_CallFunctionObjArgs(shared.numpy_empty, shape, type->dtype, NULL)
+                  : NULL;
+        Py_XDECREF(shape);
+        return array;
+    }
+    if (first->kind == ARRAY_FRAMEWORK) {
+        PyObject *array = PyObject_CallMethod(first->framework, "empty", "ONs", first->object,
+                                              tuple_of(model->shape, model->rank), type->name);
+        if (array != Py_None)
+            return array;
+        Py_DECREF(array);
+    }
+    return (PyObject *)new_image(model, first->view.gpu == HOST ? NULL : c->place.stream);
+}
+
+static bool prepare_output(call *c, int index, const visum_image *shape, PyObject *given)
+{
+    const axes order = find_result_axes(visum_op_output(c->op, index)->kind, c->input_axes, shape);
+    array_view model = {0};
+    describe_result(&model, shape, order);
+    operand *output = &c->operands[c->inputs + index];
+    PyObject *array = given ? Py_NewRef(given) : make_output(c, &model);
+    const bool ok = array && import_array(output, array, "out", true, &c->place) &&
+                    conform(&output->view, &model, "out");
+    Py_XDECREF(array);
+    if (ok)
+        set_image(&c->images[c->inputs + index], &output->view, order);
+    return ok;
+}
+
+static void list_images(const call *c, const visum_image **list)
+{
+    for (int i = 0; i < c->count; i++)
+        list[i] = c->operands[i].object ? &c->images[i] : NULL;
+}
+
+static bool prepare_outputs(call *c)
+{
+    const visum_image *inputs[2 * MAX_OPERANDS];
+    visum_image shapes[MAX_OPERANDS];
+    list_images(c, inputs);
+    if (!succeeded(visum_op_shapes(c->op, inputs, &c->given->options->data, shapes)))
+        return false;
+    PyObject *out = c->given->out;
+    const int count = c->op->output_count;
+    const bool is_tuple = out && PyTuple_Check(out);
+    if (out && (is_tuple ? PyTuple_Size(out) : 1) != count)
+        return fail(PyExc_TypeError,
+                    "%s() has %d result%s, so out must be a tuple of as many arrays", c->op->name,
+                    count, count == 1 ? "" : "s");
+    for (int i = 0; i < count; i++)
+        if (!prepare_output(c, i, &shapes[i],
+                            is_tuple ? unless_none(PyTuple_GetItem(out, i)) : out))
+            return false;
+    return true;
+}
+
+static bool names_any_gpu(PyObject *name)
+{
+    return PyUnicode_CompareWithASCIIString(name, "cuda") == 0 ||
+           PyUnicode_CompareWithASCIIString(name, "auto") == 0;
+}
+
+/* `device` is a name, or NULL. */
+static bool choose_worker_on(call *c, PyObject *device)
+{
+    PyObject *stream = c->given->stream;
+    stream_object *of_arrays = c->place.stream;
+    int gpu = c->operands[0].view.gpu;
+    if (device && of_arrays && names_any_gpu(device))
+        gpu = of_arrays->gpu;
+    else if (device && !find_device(&gpu, device))
+        return false;
+
+    const bool follows_arrays = of_arrays && (stream ? c->place.requested != NULL : gpu != HOST);
+    c->worker_is_idle_stream = !follows_arrays && !stream;
+    c->worker = follows_arrays ? (stream_object *)Py_NewRef((PyObject *)of_arrays)
+                : stream       ? stream_from_object(stream, gpu == HOST ? 0 : gpu)
+                               : take_idle_stream(device);
+    if (c->worker && device && c->worker->gpu != gpu)
+        return fail(PyExc_ValueError, "device is %R, but the %s on another", device,
+                    stream ? "stream is" : "arrays are");
+    return c->worker;
+}
+
+static bool choose_worker(call *c)
+{
+    PyObject *device = c->given->device ? device_from_object(c->given->device) : NULL;
+    const bool ok = (device || !c->given->device) && choose_worker_on(c, device);
+    Py_XDECREF(device);
+    return ok;
+}
+
+/* The library itself writes small results to the host. */
+static bool must_move(const call *c, int index)
+{
+    const operand *array = &c->operands[index];
+    if (!array->object || (array->view.gpu == HOST) == (c->worker->gpu == HOST))
+        return false;
+    return array->view.gpu != HOST || index < c->inputs ||
+           visum_op_output(c->op, index - c->inputs)->kind == VISUM_OPERAND_IMAGE;
+}
+
+static bool check_places(const call *c)
+{
+    for (int i = 1; i < c->count && !c->given->device && !c->given->stream; i++)
+        if (must_move(c, i))
+            return fail(PyExc_ValueError,
+                        "%s is on %s, but %s is not; move it, or pass device= to have that done",
+                        operand_name(c, i), c->worker->gpu == HOST ? "a GPU" : "the CPU",
+                        operand_name(c, 0));
+    return true;
+}
+
+/* Without the GIL. `mover` is the GPU stream, if there is one. */
+static visum_status work(const call *c, visum_stream *mover)
+{
+    visum_image moved[2 * MAX_OPERANDS];
+    const visum_image *list[2 * MAX_OPERANDS];
+    list_images(c, list);
+    visum_status status = VISUM_OK;
+    for (int i = 0; i < c->count && status >= 0; i++) {
+        if (!must_move(c, i))
+            continue;
+        status = visum_image_alloc_like(&moved[i],
+                                        visum_stream_ordered_allocator(c->worker->stream), list[i]);
+        list[i] = status >= 0 ? &moved[i] : NULL;
+        if (status >= 0 && i < c->inputs)
+            status = visum_copy(mover, &c->images[i], &moved[i]);
+    }
+    if (status >= 0)
+        status = visum_op_run(c->op, c->worker->stream, list, list + c->inputs,
+                              &c->given->options->data);
+    bool waits = false;
+    for (int i = 0; i < c->count; i++) {
+        if (list[i] == &moved[i] && i >= c->inputs && status >= 0)
+            status = visum_copy(mover, &moved[i], &c->images[i]);
+        if (list[i] == &moved[i])
+            visum_image_free(&moved[i]);
+        waits |= i >= c->inputs && c->operands[i].unordered && !c->given->stream;
+    }
+    /* Nothing else would order the readers of such an output after our work. */
+    return status >= 0 && waits ? visum_stream_synchronize(mover) : status;
+}
+
+static bool hold_arrays(call *c)
+{
+    stream_object *stream = c->place.stream;
+    PyObject *objects[2 * MAX_OPERANDS];
+    int count = 0;
+    int64_t bytes = 0;
+    for (int i = 0; i < c->count; i++) {
+        const operand *array = &c->operands[i];
+        if (needs_holding(array, stream)) {
+            objects[count++] = array->keeper;
+            bytes += element_count(&array->view) * element_types[array->view.type].size;
+        }
+        if (i >= c->inputs && array->kind == ARRAY_IMAGE && array->view.gpu != HOST) {
+            image_object *root = (image_object *)array->keeper;
+            PyObject *earlier = (PyObject *)root->ready;
+            root->ready = (stream_object *)Py_NewRef((PyObject *)stream);
+            Py_DECREF(earlier);
+        }
+    }
+    return hold_until_done(stream, objects, count, bytes);
+}
+
+static bool execute(call *c)
+{
+    stream_object *mover = c->place.stream ? c->place.stream : c->worker;
+    PyThreadState *thread = enter_streams(mover, c->worker);
+    const visum_status status = work(c, mover->stream);
+    leave_streams(mover, c->worker, thread);
+    if (succeeded(status))
+        return !c->place.stream || hold_arrays(c);
+    /* Part of the work may have been queued. */
+    PyObject *type = NULL, *value = NULL, *traceback = NULL;
+    PyErr_Fetch(&type, &value, &traceback);
+    if (c->place.stream)
+        hold_arrays(c);
+    PyErr_Restore(type, value, traceback);
+    return false;
+}
+
+static PyObject *finish_output(const call *c, int index)
+{
+    const operand *first = &c->operands[0], *output = &c->operands[c->inputs + index];
+    PyObject *out = c->given->out;
+    if (out && (!PyTuple_Check(out) || PyTuple_GetItem(out, index) != Py_None))
+        return Py_NewRef(output->object);
+    if (first->kind == ARRAY_FRAMEWORK && output->kind == ARRAY_IMAGE)
+        return PyObject_CallMethod(first->framework, "adopt", "OO", first->object, output->object);
+    /* As NumPy's own reductions do, give a scalar rather than an array of no dimensions. */
+    if (output->kind == ARRAY_NUMPY && !output->view.rank)
+        return PyObject_GetItem(output->object, shared.empty_tuple);
+    return Py_NewRef(output->object);
+}
+
+static PyObject *collect_results(const call *c)
+{
+    const int count = c->op->output_count;
+    if (count == 1)
+        return finish_output(c, 0);
+    PyObject *results = PyTuple_New(count);
+    for (int i = 0; results && i < count; i++) {
+        PyObject *result = finish_output(c, i);
+        if (!result || PyTuple_SetItem(results, i, result) < 0)
+            Py_CLEAR(results);
+    }
+    return results;
+}
+
+PyObject *run_operation(const visum_op *op, const arguments *given)
+{
+    /* Only what the operation needs is cleared, which shows in a call of under a microsecond. */
+    operand operands[2 * MAX_OPERANDS];
+    visum_image images[2 * MAX_OPERANDS];
+    call c = {.op = op,
+              .given = given,
+              .inputs = op->input_count,
+              .count = op->input_count + op->output_count,
+              .operands = operands,
+              .images = images};
+    memset(operands, 0, (size_t)c.count * sizeof *operands);
+    const bool ok = import_inputs(&c) && prepare_outputs(&c) && choose_worker(&c) &&
+                    check_places(&c) && execute(&c);
+    PyObject *results = ok ? collect_results(&c) : NULL;
+    if (c.worker && c.worker_is_idle_stream)
+        return_idle_stream(c.worker);
+    else
+        Py_XDECREF((PyObject *)c.worker);
+    for (int i = 0; i < c.count; i++)
+        clear_operand(&c.operands[i]);
+    Py_XDECREF((PyObject *)c.place.stream);
+    return results;
+}

@@ -1,0 +1,204 @@
+/* A Python function for each entry of the table of operations. */
+#include "module.h"
+
+enum { COMMON_KEYWORDS = 4, MAX_KEYWORDS = 32 };
+
+/* The state of a function's `self`. That is a module, so that the function prints and pickles as a
+ * plain one. Neither is ever freed. */
+typedef struct binding {
+    const visum_op *op;
+    PyMethodDef method;
+    PyObject *result_type; /* a named tuple, if there are several results */
+    /* The inputs, then out, device, stream and layout, then the options. */
+    PyObject *keywords[MAX_KEYWORDS];
+    int keyword_count;
+    const char *input_names[MAX_OPERANDS];
+} binding;
+
+static PyModuleDef binding_definition = {PyModuleDef_HEAD_INIT, "visum", NULL, sizeof(binding)};
+
+static const char *input_name(const visum_op *op, int index)
+{
+    const char *name = visum_op_input(op, index)->name;
+    return strcmp(name, "src") == 0 ? "image" : name;
+}
+
+static int find_keyword(const binding *bound, PyObject *keyword)
+{
+    for (int i = 0; i < bound->keyword_count; i++)
+        if (bound->keywords[i] == keyword)
+            return i;
+    for (int i = 0; i < bound->keyword_count; i++)
+        if (PyUnicode_Compare(bound->keywords[i], keyword) == 0)
+            return i;
+    return -1;
+}
+
+static bool set_keyword(const binding *bound, arguments *given, Py_ssize_t positional,
+                        PyObject *keyword, PyObject *value)
+{
+    const visum_op *op = bound->op;
+    PyObject **const common[COMMON_KEYWORDS] = {&given->out, &given->device, &given->stream,
+                                                &given->layout};
+    const int index = find_keyword(bound, keyword), past_inputs = index - op->input_count;
+    if (index < positional)
+        return fail(PyExc_TypeError,
+                    index < 0 ? "%s() got an unexpected keyword argument %R"
+                              : "%s() got multiple values for argument %R",
+                    op->name, keyword);
+    if (past_inputs >= COMMON_KEYWORDS)
+        return set_option(given->options, visum_op_option(op, past_inputs - COMMON_KEYWORDS),
+                          value);
+    *(past_inputs < 0 ? &given->inputs[index] : common[past_inputs]) = unless_none(value);
+    return true;
+}
+
+static bool parse_arguments(const binding *bound, arguments *given, PyObject *const *values,
+                            Py_ssize_t positional, PyObject *keywords)
+{
+    const visum_op *op = bound->op;
+    if (positional > op->input_count)
+        return fail(PyExc_TypeError,
+                    "%s() takes at most %d positional argument%s; give options by name", op->name,
+                    op->input_count, op->input_count == 1 ? "" : "s");
+    for (Py_ssize_t i = 0; i < positional; i++)
+        given->inputs[i] = unless_none(values[i]);
+    visum_op_init_options(op, &given->options->data, op->options_size);
+    const Py_ssize_t named = keywords ? PyTuple_Size(keywords) : 0;
+    for (Py_ssize_t i = 0; i < named; i++)
+        if (!set_keyword(bound, given, positional, PyTuple_GetItem(keywords, i),
+                         values[positional + i]))
+            return false;
+    for (int i = 0; i < op->input_count; i++)
+        if (!given->inputs[i] && !visum_op_input(op, i)->optional)
+            return fail(PyExc_TypeError, "%s() needs an array as '%s'", op->name,
+                        input_name(op, i));
+    return true;
+}
+
+/* tuple.__new__(type, results), which is several times faster than the type's own. */
+static PyObject *name_results(PyObject *type, PyObject *results)
+{
+    const newfunc make = __extension__(newfunc) PyType_GetSlot(&PyTuple_Type, Py_tp_new);
+    PyObject *args = PyTuple_Pack(1, results);
+    PyObject *named = args ? make((PyTypeObject *)type, args, NULL) : NULL;
+    Py_XDECREF(args);
+    Py_DECREF(results);
+    return named;
+}
+
+static PyObject *call_operation(PyObject *self, PyObject *const *values, Py_ssize_t positional,
+                                PyObject *keywords)
+{
+    const binding *bound = PyModule_GetState(self);
+    option_values options;
+    options.lists = NULL;
+    arguments given = {.input_names = bound->input_names, .options = &options};
+    PyObject *results = parse_arguments(bound, &given, values, positional, keywords)
+                            ? run_operation(bound->op, &given)
+                            : NULL;
+    Py_XDECREF(options.lists);
+    return results && bound->result_type ? name_results(bound->result_type, results) : results;
+}
+
+static bool list_keywords(binding *bound)
+{
+    static const char *const common[COMMON_KEYWORDS] = {"out", "device", "stream", "layout"};
+    const visum_op *op = bound->op;
+    const int count = op->input_count + COMMON_KEYWORDS + op->option_count;
+    if (count > MAX_KEYWORDS || op->input_count > MAX_OPERANDS || op->output_count > MAX_OPERANDS ||
+        op->options_size > sizeof(((option_values *)0)->data))
+        return fail(PyExc_SystemError, "%s has more arguments than the module allows for",
+                    op->name);
+    for (int i = 0; i < count; i++) {
+        const int past_inputs = i - op->input_count;
+        bound->keywords[i] = PyUnicode_InternFromString(
+            past_inputs < 0 ? input_name(op, i)
+            : past_inputs < COMMON_KEYWORDS
+                ? common[past_inputs]
+                : visum_op_option(op, past_inputs - COMMON_KEYWORDS)->name);
+        if (!bound->keywords[i])
+            return false;
+    }
+    bound->keyword_count = count;
+    for (int i = 0; i < op->input_count; i++)
+        bound->input_names[i] = input_name(op, i);
+    return true;
+}
+
+/* bind(name, docstring, result_type) */
+PyObject *module_bind(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    const char *name = NULL, *doc = NULL;
+    PyObject *result_type = NULL;
+    if (!PyArg_ParseTuple(args, "ssO", &name, &doc, &result_type))
+        return NULL;
+    const visum_op *op = visum_op_find(name);
+    PyObject *self =
+        op ? PyModule_Create(&binding_definition) : PyErr_Format(PyExc_KeyError, "%s", name);
+    if (!self)
+        return NULL;
+    /* The arguments own the docstring and the type. */
+    Py_INCREF(args);
+    binding *bound = PyModule_GetState(self);
+    *bound =
+        (binding){.op = op,
+                  .method = {op->name, METHOD(call_operation), METH_FASTCALL | METH_KEYWORDS, doc},
+                  .result_type = unless_none(result_type)};
+    PyObject *package = list_keywords(bound) ? PyModule_GetNameObject(self) : NULL;
+    PyObject *function = package ? PyCFunction_NewEx(&bound->method, self, package) : NULL;
+    Py_XDECREF(package);
+    return function;
+}
+
+/* Appends a new reference, and drops the list if that fails. */
+static PyObject *append(PyObject *list, PyObject *item)
+{
+    if (list && (!item || PyList_Append(list, item) < 0))
+        Py_CLEAR(list);
+    Py_XDECREF(item);
+    return list;
+}
+
+static PyObject *describe_operand(const visum_operand *described, const char *name)
+{
+    static const char *const kinds[] = {"image", "mask", "vector", "scalar"};
+    PyObject *types = PyList_New(0);
+    for (int type = 0; types && type < TYPE_COUNT; type++)
+        if (described->types >> type & 1)
+            types = append(types, PyUnicode_FromString(element_types[type].name));
+    return Py_BuildValue("sssNN", name, described->help, kinds[described->kind],
+                         PyBool_FromLong(described->optional), types);
+}
+
+static PyObject *describe_option(const visum_option *option)
+{
+    static const char *const kinds[] = {"int", "real", "choice", "list"};
+    PyObject *choices = PyList_New(0);
+    for (int i = 0; choices && option->choices && option->choices[i]; i++)
+        choices = append(choices, PyUnicode_FromString(option->choices[i]));
+    return Py_BuildValue("sssddN", option->name, option->help, kinds[option->kind], option->initial,
+                         option->min, choices);
+}
+
+static PyObject *describe_operation(const visum_op *op)
+{
+    PyObject *inputs = PyList_New(0), *outputs = PyList_New(0), *options = PyList_New(0);
+    for (int i = 0; inputs && i < op->input_count; i++)
+        inputs = append(inputs, describe_operand(visum_op_input(op, i), input_name(op, i)));
+    for (int i = 0; outputs && i < op->output_count; i++)
+        outputs =
+            append(outputs, describe_operand(visum_op_output(op, i), visum_op_output(op, i)->name));
+    for (int i = 0; options && i < op->option_count; i++)
+        options = append(options, describe_option(visum_op_option(op, i)));
+    return Py_BuildValue("sssNNN", op->name, op->summary, op->details, inputs, outputs, options);
+}
+
+/* The table, as the tuples that visum._table reads. */
+PyObject *module_operations(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
+{
+    PyObject *list = PyList_New(0);
+    for (int32_t i = 0; list && visum_op_at(i); i++)
+        list = append(list, describe_operation(visum_op_at(i)));
+    return list;
+}

@@ -1,0 +1,81 @@
+/* Python values into an operation's options struct. The library checks their ranges. */
+#include "module.h"
+
+static bool refuse(const visum_option *option, PyObject *value, const char *wanted)
+{
+    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_TypeError))
+        return false;
+    PyErr_Clear();
+    return fail(PyExc_TypeError, "%s is of type %s; it must be %s", option->name,
+                type_name_of(value), wanted);
+}
+
+static bool read_whole(int32_t *field, const visum_option *option, PyObject *value)
+{
+    int overflow = 0;
+    const long number = PyLong_AsLongAndOverflow(value, &overflow);
+    if (number == -1 && PyErr_Occurred())
+        return refuse(option, value, "an integer");
+    *field = (int32_t)number;
+    return (!overflow && *field == number) ||
+           fail(PyExc_ValueError, "%s is %R; it must be from %ld to %ld", option->name, value,
+                (long)option->min, (long)option->max);
+}
+
+static bool read_real(double *field, const visum_option *option, PyObject *value)
+{
+    *field = PyFloat_AsDouble(value);
+    if (*field != -1 || !PyErr_Occurred())
+        return true;
+    if (!PyErr_ExceptionMatches(PyExc_OverflowError))
+        return refuse(option, value, "a number");
+    PyErr_Clear();
+    return fail(PyExc_ValueError, "%s is too large", option->name);
+}
+
+static bool read_choice(int32_t *field, const visum_option *option, PyObject *value)
+{
+    if (!PyUnicode_Check(value))
+        return refuse(option, value, "a string");
+    for (*field = 0; option->choices[*field]; ++*field)
+        if (PyUnicode_CompareWithASCIIString(value, option->choices[*field]) == 0)
+            return true;
+    char allowed[256] = "";
+    for (int i = 0; option->choices[i]; i++)
+        snprintf(allowed + strlen(allowed), sizeof allowed - strlen(allowed), "%s'%s'",
+                 i ? ", " : "", option->choices[i]);
+    return fail(PyExc_ValueError, "%s is %R; it must be one of %s", option->name, value, allowed);
+}
+
+/* The numbers lie in a bytearray, which `values` keeps. */
+static bool read_list(visum_list *field, option_values *values, const visum_option *option,
+                      PyObject *value)
+{
+    PyObject *items = PySequence_Check(value) ? PySequence_Tuple(value) : NULL;
+    if (!items)
+        return refuse(option, value, "a sequence of numbers");
+    const Py_ssize_t count = PyTuple_Size(items);
+    PyObject *memory = PyByteArray_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(double));
+    bool ok = memory && (values->lists || (values->lists = PyList_New(0))) &&
+              PyList_Append(values->lists, memory) == 0;
+    double *numbers = ok ? (double *)PyByteArray_AsString(memory) : NULL;
+    for (Py_ssize_t i = 0; ok && i < count; i++)
+        ok = read_real(&numbers[i], option, PyTuple_GetItem(items, i));
+    *field = (visum_list){numbers, count};
+    Py_XDECREF(memory);
+    Py_DECREF(items);
+    return ok;
+}
+
+bool set_option(option_values *values, const visum_option *option, PyObject *value)
+{
+    void *field = values->data.bytes + option->offset;
+    if (value == Py_None)
+        return true;
+    switch (option->kind) {
+    case VISUM_OPTION_INT: return read_whole(field, option, value);
+    case VISUM_OPTION_REAL: return read_real(field, option, value);
+    case VISUM_OPTION_CHOICE: return read_choice(field, option, value);
+    default: return read_list(field, values, option, value);
+    }
+}

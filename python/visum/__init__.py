@@ -1,0 +1,46 @@
+"""Computer vision with the same answers on the CPU and the GPU.
+
+Operations take NumPy arrays, PyTorch tensors, CuPy and JAX arrays, Pillow images and visum.Image.
+They run where the data lives, unless device= says otherwise, and give back the same kind of array.
+"""
+
+from typing import NamedTuple
+
+from . import _operations, _visum
+from ._operations import *  # noqa: F403
+from ._visum import DeviceError, Image, Stream, set_threads, synchronize, threads
+
+__version__ = _visum.version
+__all__ = [
+    "Device",
+    "DeviceError",
+    "Image",
+    "Stream",
+    "devices",
+    "set_threads",
+    "synchronize",
+    "threads",
+]
+__all__ += _operations.__all__
+
+
+class Device(NamedTuple):
+    """Something to run on. Pass it, or its name, as device=."""
+
+    name: str
+    """'cpu' or 'cuda:N'."""
+    model: str
+    architecture: str
+    """Such as 'avx2' or 'sm_90'."""
+    processors: int
+    """Multiprocessors, or the CPU threads that visum uses."""
+    memory_size: int
+    """In bytes."""
+    driver_version: int
+    """The CUDA version of the driver, such as 12040 for 12.4; 0 for the CPU."""
+
+
+def devices() -> list[Device]:
+    """The CPU, and then each GPU. This loads the NVIDIA driver, if there is one."""
+    names = ["cpu", *(f"cuda:{gpu}" for gpu in range(_visum.gpu_count()))]
+    return [Device(*_visum.describe(name)) for name in names]

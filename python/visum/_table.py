@@ -1,0 +1,107 @@
+"""The library's table of operations, as signatures and docstrings. It needs no NumPy."""
+
+import textwrap
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+COMMON_HELP = {
+    "out": "Where to write the result, or a tuple of them; by default, new arrays.",
+    "device": "'cpu', 'cuda', 'cuda:N' or 'auto'; by default, where the data lives.",
+    "stream": "A visum.Stream, or a stream of PyTorch or CuPy; by default, that of the data.",
+    "layout": "'hw', 'hwc' or 'nhwc', which are assumed; or 'nhw', 'chw' or 'nchw'.",
+}
+
+
+class Operand(NamedTuple):
+    name: str
+    help: str
+    kind: str
+    optional: bool
+    types: list[str]
+
+
+class Option(NamedTuple):
+    name: str
+    help: str
+    kind: str
+    initial: float
+    least: float
+    choices: list[str]
+
+    @property
+    def default(self) -> int | float | str | None:
+        """None for an empty list, and for a value that is chosen automatically."""
+        if self.kind == "choice":
+            return self.choices[int(self.initial)]
+        if self.kind == "list" or self.initial < self.least:
+            return None
+        return int(self.initial) if self.kind == "int" else self.initial
+
+    @property
+    def annotation(self) -> str:
+        if self.kind == "choice":
+            return f"Literal{self.choices}"
+        name = {"int": "int", "real": "float", "list": "Sequence[float]"}[self.kind]
+        return f"{name} | None" if self.default is None else name
+
+
+class Operation(NamedTuple):
+    name: str
+    summary: str
+    details: str
+    inputs: list[Operand]
+    outputs: list[Operand]
+    options: list[Option]
+
+    @property
+    def result_name(self) -> str:
+        return self.name.title().replace("_", "") + "Result"
+
+    @property
+    def signature(self) -> str:
+        inputs = [i.name + ("=None" if i.optional else "") for i in self.inputs]
+        options = [f"{option.name}={option.default!r}" for option in self.options]
+        common = [f"{name}=None" for name in COMMON_HELP]
+        return f"{self.name}({', '.join(['$module', '/', *inputs, '*', *options, *common])})"
+
+    @property
+    def docstring(self) -> str:
+        parameters = [
+            *(_entry(f"{i.name} : array of {_types(i)}", i.help) for i in self.inputs),
+            *(_entry(f"{o.name} : {o.annotation}", o.help) for o in self.options),
+            *(_entry(name, text) for name, text in COMMON_HELP.items()),
+        ]
+        results = [_entry(f"{output.name} : array", output.help) for output in self.outputs]
+        return "\n\n".join(
+            [
+                f"{self.summary}.",
+                textwrap.fill(self.details, 80),
+                "\n".join(["Parameters", "----------", *parameters]),
+                "\n".join(["Returns", "-------", *results]),
+            ]
+        )
+
+
+def _types(operand: Operand) -> str:
+    if operand.kind == "mask":
+        return "bool or uint8"
+    return "any type" if "int64" in operand.types else ", ".join(operand.types)
+
+
+def _entry(heading: str, text: str) -> str:
+    return f"{heading}\n    {text[0].upper()}{text[1:].rstrip('.')}."
+
+
+def read(rows: Iterable[Any]) -> list[Operation]:
+    """From what _visum.operations() gives."""
+    return [
+        Operation(
+            name,
+            summary,
+            details,
+            [Operand(*row) for row in inputs],
+            [Operand(*row) for row in outputs],
+            [Option(*row) for row in options],
+        )
+        for name, summary, details, inputs, outputs, options in rows
+    ]
