@@ -14,3 +14,6 @@ visum_add_kernels(bench_floor floor.cu)
 if(NOT VISUM_KERNEL_COMPILER STREQUAL none)
     embed_file(floor.c PTX_PATH ${PROJECT_BINARY_DIR}/ptx/bench_floor.ptx)
 endif()
+
+add_executable(visum-call-cost calls/main.c)
+target_link_libraries(visum-call-cost PRIVATE visum-static)
