@@ -15,5 +15,5 @@ if(NOT VISUM_KERNEL_COMPILER STREQUAL none)
     embed_file(floor.c PTX_PATH ${PROJECT_BINARY_DIR}/ptx/bench_floor.ptx)
 endif()
 
-add_executable(visum-call-cost calls/main.c)
+add_library(visum-call-cost MODULE calls/call_cost.c)
 target_link_libraries(visum-call-cost PRIVATE visum-static)

@@ -3,11 +3,12 @@
 $VISUM_BUILD names the build folder. PyTorch and CuPy are timed if they are installed.
 """
 
+import ctypes
+import functools
 import importlib
 import importlib.util
 import os
 import statistics
-import subprocess
 import timeit
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -29,10 +30,24 @@ def median_microseconds(statement: str, names: dict[str, Any], bursts: int, call
     return statistics.median(timer.repeat(bursts, calls)) / calls * 1e6
 
 
-def c_costs(device: str) -> dict[str, float]:
+@functools.cache
+def c_timer() -> Callable[[bytes, bytes, bool], float]:
     build = Path(os.environ.get("VISUM_BUILD", Path(__file__).parent.parent / "build/dev"))
-    lines = subprocess.check_output([build / "bin/visum-call-cost", device], text=True).splitlines()
-    return {name: float(cost) for name, cost in map(str.split, lines)}
+    function = ctypes.CDLL(f"{build}/lib/libvisum-call-cost.so").visum_call_cost
+    function.restype = ctypes.c_double
+    return function
+
+
+def time_calls(operation: str, image: Any, device: str, legacy: bool) -> list[float]:
+    """The C call, and what Python adds with out= and without. They take turns, as speeds drift."""
+    names = {"image": image, "out": getattr(visum, operation)(image)}
+    rounds = []
+    for _ in range(15):
+        cost = c_timer()(operation.encode(), device.encode(), legacy)
+        given = median_microseconds(f"{operation}(image, out=out)", names, 21, 100)
+        fresh = median_microseconds(f"{operation}(image)", names, 21, 100)
+        rounds.append((cost, given - cost, fresh - cost))
+    return [statistics.median(column) for column in zip(*rounds, strict=True)]
 
 
 def optional(name: str) -> Any:
@@ -55,19 +70,17 @@ def excess_cell(excess: float, target: float) -> str:
 
 
 def call_rows(device: str) -> Iterator[dict[str, str]]:
-    costs = c_costs(device)
     for kind, convert in converters(device):
         with_out, without = TARGETS.get(kind, (0, 0))
-        for operation, cost in costs.items():
-            names = {"image": convert(np.ones((4, 4), np.uint8))}
-            names["out"] = getattr(visum, operation)(names["image"])
-            given = median_microseconds(f"{operation}(image, out=out)", names, 201, 100)
-            fresh = median_microseconds(f"{operation}(image)", names, 201, 100)
+        legacy = device != "cpu" and kind != "visum.Image"
+        for operation in ("copy", "mean_stddev"):
+            image = convert(np.ones((4, 4), np.uint8))
+            cost, given, fresh = time_calls(operation, image, device, legacy)
             yield {
                 "Call on 4x4, µs": f"{operation}: {kind} on {device}",
                 "C call": f"{cost:.2f}",
-                "Python adds, with out=": excess_cell(given - cost, with_out),
-                "with new results": excess_cell(fresh - cost, without),
+                "Python adds, with out=": excess_cell(given, with_out),
+                "with new results": excess_cell(fresh, without),
             }
 
 

@@ -83,6 +83,22 @@ bool follow_array(placement *place, const char *name, int gpu, stream_object *re
     return !ready || ready == place->stream || order_after(place->stream, ready);
 }
 
+bool follow_library(placement *place, const char *name, int gpu, PyObject *current_stream)
+{
+    if (!current_stream || follows_already(place, current_stream, gpu))
+        return follow_array(place, name, gpu, NULL);
+    PyObject *answer = PyObject_CallFunction(current_stream, "i", gpu), *owner = NULL;
+    unsigned long long handle = 0;
+    stream_object *ready = NULL;
+    if (answer && PyArg_ParseTuple(answer, "KO", &handle, &owner))
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        ready = foreign_stream(gpu, (void *)(uintptr_t)handle, owner, true);
+    const bool ok = ready && follow_array(place, name, gpu, ready);
+    Py_XDECREF((PyObject *)ready);
+    Py_XDECREF(answer);
+    return ok;
+}
+
 static bool import_image(operand *imported, const char *name, placement *place)
 {
     image_object *image = (image_object *)imported->object;
@@ -91,49 +107,6 @@ static bool import_image(operand *imported, const char *name, placement *place)
     imported->keeper = Py_NewRef((PyObject *)root_of(image));
     return image->view.gpu == HOST ||
            follow_array(place, name, image->view.gpu, root_of(image)->ready);
-}
-
-static bool is_aligned(const array_view *view)
-{
-    int64_t offsets = (intptr_t)view->data;
-    for (int i = 0; i < view->rank; i++)
-        offsets |= view->shape[i] > 1 ? view->strides[i] : 0;
-    return !(offsets & (element_types[view->type].size - 1));
-}
-
-/* False, with no exception, unless the array can be used where it is. An ndarray's memory lasts as
- * long as it does, so the buffer need not be kept. */
-static bool read_ndarray(array_view *view, PyObject *array, const char *name)
-{
-    Py_buffer buffer;
-    if (PyObject_GetBuffer(array, &buffer, PyBUF_RECORDS_RO) < 0) {
-        PyErr_Clear();
-        return false;
-    }
-    *view = (array_view){.data = buffer.buf,
-                         .type = type_of_format(buffer.format, buffer.itemsize),
-                         .read_only = buffer.readonly,
-                         .gpu = HOST};
-    const bool usable = view->type >= 0 && buffer.ndim <= MAX_RANK &&
-                        set_shape(view, name, buffer.ndim, buffer.shape, buffer.strides, 1) &&
-                        is_aligned(view);
-    PyBuffer_Release(&buffer);
-    return usable;
-}
-
-static bool import_numpy(operand *imported, const char *name, bool is_output)
-{
-    PyObject *object = imported->object;
-    imported->kind = ARRAY_NUMPY;
-    if (Py_IS_TYPE(object, (PyTypeObject *)shared.ndarray) &&
-        read_ndarray(&imported->view, object, name)) {
-        imported->keeper = Py_NewRef(object);
-        return true;
-    }
-    imported->keeper =
-        PyObject_CallMethod(shared.frameworks, "as_ndarray", "Osi", object, name, is_output);
-    return imported->keeper && (read_ndarray(&imported->view, imported->keeper, name) ||
-                                fail(PyExc_TypeError, "%s cannot be read", name));
 }
 
 static void free_reader(PyObject *capsule)
@@ -183,7 +156,13 @@ static PyObject *find_reader(PyObject *type)
     return capsule;
 }
 
-/* DLPack cannot say either of these, and PyTorch's exchange table does not refuse them. */
+static bool is_real(const array_view *view)
+{
+    return element_types[view->type].kind == 'f' || view->type == VISUM_BF16;
+}
+
+/* Floats alone can be either of these. DLPack cannot say so, and PyTorch's exchange table does not
+ * refuse them. */
 static bool check_tensor(PyObject *tensor, const char *name)
 {
     static PyObject *requires_grad, *is_neg;
@@ -211,10 +190,12 @@ static bool import_by_reader(operand *imported, const reader *how, const char *n
         return import_numpy(imported, name, is_output);
     imported->kind = ARRAY_FRAMEWORK;
     imported->framework = Py_NewRef(how->framework);
+    if (how->exchange)
+        return import_by_exchange(imported, how->exchange, name, place) &&
+               (!how->is_torch || !is_real(&imported->view) ||
+                check_tensor(imported->object, name));
     if (how->is_torch && !check_tensor(imported->object, name))
         return false;
-    if (how->exchange)
-        return import_by_exchange(imported, how->exchange, name, place);
     if (how->has_dlpack)
         return import_dlpack(imported, name, how->current_stream, place);
     PyObject *interface = PyObject_GetAttrString(imported->object, "__cuda_array_interface__");

@@ -1,18 +1,6 @@
 /* __cuda_array_interface__, both ways. */
 #include "module.h"
 
-stream_object *ask_current_stream(PyObject *current_stream, int gpu)
-{
-    PyObject *answer = PyObject_CallFunction(current_stream, "i", gpu), *owner = NULL;
-    unsigned long long handle = 0;
-    stream_object *stream = NULL;
-    if (answer && PyArg_ParseTuple(answer, "KO", &handle, &owner))
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        stream = foreign_stream(gpu, (void *)(uintptr_t)handle, owner, true);
-    Py_XDECREF(answer);
-    return stream;
-}
-
 /* Borrowed; NULL if it is absent or None. */
 static PyObject *entry(PyObject *interface, const char *key)
 {
@@ -83,10 +71,10 @@ bool import_cuda_interface(operand *imported, PyObject *interface, const char *n
         return false;
     PyObject *handle = entry(interface, "stream");
     imported->unordered = !current_stream && !handle;
-    stream_object *ready = current_stream ? ask_current_stream(current_stream, view->gpu)
-                           : handle       ? stream_from_object(handle, view->gpu)
-                                          : NULL;
-    const bool ok = (ready || imported->unordered) && follow_array(place, name, view->gpu, ready);
+    if (current_stream || !handle)
+        return follow_library(place, name, view->gpu, current_stream);
+    stream_object *ready = stream_from_object(handle, view->gpu);
+    const bool ok = ready && follow_array(place, name, view->gpu, ready);
     Py_XDECREF((PyObject *)ready);
     return ok;
 }

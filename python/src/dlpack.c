@@ -135,7 +135,7 @@ bool import_by_exchange(operand *imported, const dl_exchange *exchange, const ch
     if (!read_by_exchange(imported, exchange, name))
         return false;
     const int gpu = imported->view.gpu;
-    if (gpu == HOST)
+    if (gpu == HOST || follows_already(place, exchange, gpu))
         return true;
     void *handle = NULL;
     if (exchange->current_stream(DL_CUDA, gpu, &handle))
@@ -158,10 +158,7 @@ static bool find_stream(operand *imported, const char *name, PyObject *current_s
     if (!found || imported->view.gpu == HOST)
         return found;
     imported->unordered = !current_stream;
-    stream_object *ready = current_stream ? ask_current_stream(current_stream, id) : NULL;
-    const bool ok = (ready || !current_stream) && follow_array(place, name, id, ready);
-    Py_XDECREF((PyObject *)ready);
-    return ok;
+    return follow_library(place, name, id, current_stream);
 }
 
 bool import_dlpack(operand *imported, const char *name, PyObject *current_stream, placement *place)

@@ -125,10 +125,10 @@ static void start_thread(void)
 
 bool hold_until_done(stream_object *stream, PyObject *const *objects, int count, int64_t bytes)
 {
-    /* As with any graph, its owner keeps its arrays alive. */
-    if (!count || visum_stream_is_captured(stream->stream))
-        return true;
+    /* As with any graph, its owner keeps its arrays alive. The default stream is never captured. */
     void *handle = visum_stream_native(stream->stream);
+    if (!count || (handle && visum_stream_is_captured(stream->stream)))
+        return true;
     batch *last = held.newest;
     /* Handle 2 is another stream in each thread. */
     const bool joins = last && last->gpu == stream->gpu && last->handle == handle &&

@@ -1,8 +1,6 @@
 /* The memory of a visum.Image, and its order among streams. */
 #include "module.h"
 
-enum { ALIGNMENT = 256 };
-
 PyTypeObject *image_type;
 
 static image_object *new_object(const array_view *view, stream_object *ready)
@@ -13,11 +11,6 @@ static image_object *new_object(const array_view *view, stream_object *ready)
         self->ready = (stream_object *)Py_XNewRef((PyObject *)ready);
     }
     return self;
-}
-
-static const visum_allocator *allocator_of(const stream_object *home)
-{
-    return visum_stream_ordered_allocator(home ? home->stream : NULL);
 }
 
 static bool check_size(const array_view *view)
@@ -38,17 +31,15 @@ image_object *new_image(const array_view *model, stream_object *stream)
     image_object *self = check_size(model) ? new_object(model, stream) : NULL;
     if (!self)
         return NULL;
-    const visum_allocator *allocator = allocator_of(stream);
-    if (!succeeded(allocator->allocate(allocator, (size_t)make_dense(&self->view), ALIGNMENT,
-                                       &self->block))) {
-        self->block = NULL;
+    self->block = take_block(stream, make_dense(&self->view));
+    if (!self->block) {
         Py_DECREF(self);
         return NULL;
     }
     self->home = (stream_object *)Py_XNewRef((PyObject *)stream);
     self->view.data = self->block;
     self->view.read_only = false;
-    self->view.memory = allocator->memory;
+    self->view.memory = stream ? VISUM_MEMORY_DEVICE : VISUM_MEMORY_PAGEABLE;
     self->view.gpu = stream ? stream->gpu : HOST;
     return self;
 }
@@ -80,7 +71,7 @@ void free_image(PyObject *object)
         PyEval_RestoreThread(thread);
     }
     if (self->block)
-        allocator_of(self->home)->release(allocator_of(self->home), self->block);
+        return_block(self->home, self->block, make_dense(&self->view));
     Py_XDECREF((PyObject *)self->root);
     Py_XDECREF(self->keeper);
     Py_XDECREF((PyObject *)self->home);

@@ -108,7 +108,8 @@ static PyObject *module_synchronize(PyObject *Py_UNUSED(module), PyObject *Py_UN
 static PyObject *module_configure(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *numpy = NULL, *frameworks = NULL;
-    if (!PyArg_ParseTuple(args, "OO", &numpy, &frameworks) || !load_dtypes(numpy))
+    if (!PyArg_ParseTuple(args, "OOp", &numpy, &frameworks, &shared.knows_ndarray_layout) ||
+        !load_dtypes(numpy))
         return NULL;
     shared.frameworks = Py_NewRef(frameworks);
     shared.empty_tuple = PyTuple_New(0);

@@ -29,6 +29,7 @@ extern struct shared_objects {
     PyObject *device_error;
     PyObject *frameworks; /* the module visum._frameworks */
     PyObject *ndarray, *numpy_empty, *empty_tuple;
+    int knows_ndarray_layout;
 } shared;
 
 /* Raises the library's message if `status` is an error. */
@@ -75,6 +76,13 @@ int type_of_name(const char *name);
 
 /* stream.c */
 
+enum { SPARE_BLOCKS = 8 };
+
+typedef struct spare_block {
+    void *block;
+    int64_t size;
+} spare_block;
+
 /* A visum.Stream. */
 typedef struct stream_object {
     PyObject ob_base;
@@ -83,7 +91,9 @@ typedef struct stream_object {
     PyObject *name;  /* the device as it was asked for; NULL if the stream is another's */
     PyObject *owner; /* what keeps another's stream alive, if anything */
     pthread_mutex_t lock;
-    unsigned forks; /* as counted when the lock was made */
+    unsigned forks;                   /* as counted when the lock was made */
+    spare_block spares[SPARE_BLOCKS]; /* of images that are gone, the newest last */
+    int spare_count;
 } stream_object;
 
 extern PyTypeObject *stream_type;
@@ -125,6 +135,13 @@ void leave_streams(stream_object *first, stream_object *second, PyThreadState *t
 /* A bit for each GPU that a stream has been made for. */
 uint64_t gpus_in_use(void);
 
+/* blocks.c */
+
+/* Memory for an image, in the order of a GPU stream; NULL stands for the host. */
+void *take_block(stream_object *stream, int64_t size);
+void return_block(stream_object *stream, void *block, int64_t size);
+void release_spare_blocks(stream_object *stream);
+
 /* hold.c */
 
 /* Keeps objects alive until the work queued on the stream so far is done. */
@@ -157,10 +174,23 @@ int64_t element_count(const array_view *view);
 typedef struct placement {
     PyObject *requested;   /* a stream= argument that is not a CPU stream; borrowed */
     stream_object *stream; /* owned */
+    const void *asked;     /* the hook or table whose stream it follows already */
 } placement;
 
 /* Notes an array on a GPU, whose contents are ready on `ready` if that is known. */
 bool follow_array(placement *place, const char *name, int gpu, stream_object *ready);
+
+/* Whether the work already follows the current stream of the library that `source` speaks for. */
+static inline bool follows_already(placement *place, const void *source, int gpu)
+{
+    const bool follows = place->asked == source && place->stream && place->stream->gpu == gpu;
+    place->asked = source;
+    return follows;
+}
+
+/* Notes an array on a GPU, of a library whose hook gives its current stream; or of none, if NULL.
+ */
+bool follow_library(placement *place, const char *name, int gpu, PyObject *current_stream);
 
 typedef enum array_kind {
     ARRAY_IMAGE,
@@ -190,14 +220,15 @@ bool set_shape(array_view *view, const char *name, int64_t rank, const int64_t *
 /* Reads a sequence of at most MAX_RANK integers. */
 bool read_sizes(PyObject *sequence, const char *name, int64_t *values, int *count);
 
+/* numpy.c */
+
+bool import_numpy(operand *imported, const char *name, bool is_output);
+
 /* cuda_interface.c */
 
 bool import_cuda_interface(operand *imported, PyObject *interface, const char *name,
                            PyObject *current_stream, placement *place);
 PyObject *export_cuda_interface(const array_view *view, const stream_object *ready);
-
-/* The stream that a framework's hook gives, as a new reference. */
-stream_object *ask_current_stream(PyObject *current_stream, int gpu);
 
 /* dlpack.c */
 

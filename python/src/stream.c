@@ -67,6 +67,7 @@ static stream_object *create(PyObject *name)
 static void free_stream(PyObject *object)
 {
     stream_object *self = (stream_object *)object;
+    release_spare_blocks(self);
     visum_stream_destroy(self->stream);
     Py_XDECREF(self->name);
     Py_XDECREF(self->owner);
@@ -242,6 +243,7 @@ static PyObject *stream_synchronize(PyObject *self, PyObject *Py_UNUSED(unused))
 
 static PyObject *stream_trim(PyObject *self, PyObject *Py_UNUSED(unused))
 {
+    release_spare_blocks((stream_object *)self);
     return wait_with(self, visum_stream_trim);
 }
 

@@ -22,6 +22,6 @@ def _publish(operation: _table.Operation) -> None:
     __all__.append(operation.name)
 
 
-_visum.configure(numpy, _frameworks)
+_visum.configure(numpy, _frameworks, numpy.__version__.startswith(("1.", "2.")))
 for _operation in _table.read(_visum.operations()):
     _publish(_operation)

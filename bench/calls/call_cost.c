@@ -1,5 +1,4 @@
-/* What a C call on a 4x4 image costs the host, for bench/python_calls.py to subtract.
- * Usage: visum-call-cost DEVICE. It prints a line "OPERATION MICROSECONDS" for each operation. */
+/* What a C call on a 4x4 image costs the host, for bench/python_calls.py to load and subtract. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -7,7 +6,7 @@
 #include <visum/visum.h>
 
 /* A burst is short enough that a GPU's queue never fills. */
-enum { BURSTS = 201, CALLS = 100 };
+enum { BURSTS = 21, CALLS = 100 };
 
 static void check(visum_status status)
 {
@@ -60,17 +59,18 @@ static double time_call(visum_stream *stream, const visum_op *op, const visum_im
     return times[BURSTS / 2];
 }
 
-int main(int argc, char **argv)
+/* In microseconds. A `legacy` stream is the default one of GPU 0, as PyTorch and CuPy use. */
+VISUM_API double visum_call_cost(const char *operation, const char *device, int legacy);
+
+double visum_call_cost(const char *operation, const char *device, int legacy)
 {
-    static const char *const names[] = {"copy", "mean_stddev"};
     visum_stream *stream = NULL;
-    check(visum_stream_create(&stream, argc > 1 ? argv[1] : "cpu"));
+    check(legacy ? visum_stream_wrap(&stream, NULL, 0) : visum_stream_create(&stream, device));
     const visum_image shape = visum_image_wrap(NULL, VISUM_U8, 4, 4, 1, 0);
     visum_image src = allocate(stream, &shape);
     check(visum_fill(stream, &src, &(double){1}, 1));
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        printf("%s %f\n", names[i], time_call(stream, visum_op_find(names[i]), &src));
+    const double cost = time_call(stream, visum_op_find(operation), &src);
     visum_image_free(&src);
     visum_stream_destroy(stream);
-    return EXIT_SUCCESS;
+    return cost;
 }
