@@ -74,11 +74,14 @@ def test_unusable_gpu_is_explained(cli, standin, settings, cause):
 @pytest.mark.parametrize("fault", ["FAIL_CALL", "FAIL_ALLOCATION"])
 def test_any_driver_failure_gives_the_right_output_or_keeps_the_old(cli, standin, fault):
     expected = succeeds(cli("copy", "in.png", "-o", "-", *CPU))
+    # A driver that fails during clean-up keeps its own objects. A leak of ours still counts.
+    Path("leaks").write_text("leak:libcuda.so.1\n")
+    leaks = {"LSAN_OPTIONS": f"suppressions={Path.cwd()}/leaks:print_suppressions=0"}
     statuses = []
     # A run of successes means that the fault now comes after the last call.
     while statuses[-20:] != [0] * 20:
         Path("out.png").write_bytes(b"old")
-        result = cli(*COPY, "--device", "cuda", env=standin(**{fault: len(statuses) + 1}))
+        result = cli(*COPY, "--device", "cuda", env=standin(**{fault: len(statuses) + 1}) | leaks)
         if result.returncode:
             fails(result, 1)
         assert Path("out.png").read_bytes() == (b"old" if result.returncode else expected)
