@@ -63,7 +63,7 @@ static inline void visum_trace(const visum_call *call, const char *path)
 
 /* Scratch lies where the stream works, is uninitialised, and lasts until the call ends. */
 
-enum { VISUM_SCRATCH_ALIGNMENT = 256, VISUM_ZEROED_BYTES = 16384 };
+enum { VISUM_SCRATCH_ALIGNMENT = 256, VISUM_ZEROED_BYTES = 65536 };
 
 void *visum_scratch(visum_call *call, int64_t size);
 

@@ -80,6 +80,19 @@ VISUM_INLINE bool visum_grid_sums(uint64_t *value, uint64_t *totals, int count, 
     return true;
 }
 
+/* Hands a double to another block with no fence, through a slot that is zero until it holds it. */
+VISUM_INLINE void visum_post(uint64_t *slot, double value)
+{
+    const uint64_t inverse = ~visum_double_bits(value);
+    visum_atomic_add64(slot, inverse ? inverse : 1); /* one NaN stands for another */
+}
+
+/* The value in a slot that visum_load_fresh64() has found not to be zero. */
+VISUM_INLINE double visum_posted_value(uint64_t slot)
+{
+    return visum_double_from_bits(~slot);
+}
+
 /* For every thread of `blocks` blocks. Returns true in the last block to come, which can then read
  * with visum_load_fresh64() what the others wrote before. `arrivals` is zero, and is left so;
  * `flag` is in shared memory. */

@@ -38,10 +38,17 @@ VISUM_INLINE void store_moments(const mean_stddev_task *task, int64_t image, int
 
 enum { GENERAL_THREADS = 256, GENERAL_RESIDENT = 4, GENERAL_LOADS = 8 };
 
+/* From a thread's pixel to its next: the bytes, and those to add if that passes a row's end. */
+typedef struct pixel_step {
+    int64_t bytes, wrap_bytes;
+} pixel_step;
+
 typedef struct mean_stddev_general_args {
     mean_stddev_task task;
-    int64_t step_x, step_y; /* from a thread's pixel to its next */
-    uint32_t *arrivals;     /* zeros, by image and tile */
+    pixel_step src_step, mask_step;
+    int64_t step_x;
+    int64_t thread_pixels, spare_pixels; /* for every team, and for one each of the first teams */
+    uint32_t *arrivals;                  /* zeros, by image and tile */
     int32_t tile_channels, tiles, teams;
 } mean_stddev_general_args;
 
@@ -62,11 +69,17 @@ enum {
     PACKED_MASK_MARGIN = 4
 };
 
-#define PACKED_GROUPS_IN_FLIGHT(channels) ((channels) == 1 ? 4 : (channels) == 4 ? 1 : 2)
+#define PACKED_GROUPS_IN_FLIGHT(channels) ((channels) == 1 ? 4 : (channels) == 2 ? 2 : 1)
+
+/* How many words of zeros an image needs for its parts to meet in. */
+VISUM_INLINE int64_t packed_totals(visum_type type, int64_t channels, int64_t parts)
+{
+    return PACKED_TOTALS + (type == VISUM_F32 ? (3 * channels + 1) * parts : 0);
+}
 
 typedef struct mean_stddev_packed_args {
     mean_stddev_task task;
-    uint64_t *totals; /* zeros, PACKED_TOTALS for each image */
+    uint64_t *totals; /* zeros, packed_totals() for each image */
     uint32_t sign_bits;
     uint32_t image_threads;  /* in all the blocks of one image */
     uint32_t groups_per_row; /* at most */

@@ -95,48 +95,81 @@ VISUM_INLINE real_moments merge_threads(const thread_sums *sums)
     return total;
 }
 
-VISUM_INLINE double load_fresh_double(const double *address)
+/* An image's totals are a count of the blocks that have arrived, and then slots, by value and part.
+ */
+enum { PIVOTS = SUMS, PART_VALUES = PIVOTS + CHANNELS };
+
+VISUM_INLINE uint64_t *slot_of(uint64_t *totals, int32_t parts, int32_t index, int32_t part)
 {
-    return visum_double_from_bits(visum_load_fresh64((const uint64_t *)address));
+    return totals + (PACKED_TOTALS + index * parts + part);
 }
 
-/* There are no more parts than threads. */
-VISUM_INLINE thread_sums load_part(const mean_stddev_task *task, uint32_t image)
+VISUM_INLINE void post_part(uint64_t *totals, int32_t parts, int32_t part, real_moments channel)
 {
-    thread_sums part = no_sums();
-    if (visum_thread() >= task->parts)
-        return part;
-    const moments *stored = partials_of(task, image, visum_thread());
+    const int32_t c = visum_thread();
+    real_centre(&channel);
+    visum_post(slot_of(totals, parts, PIVOTS + c, part), channel.pivot);
+    visum_post(slot_of(totals, parts, c, part), channel.sum);
+    visum_post(slot_of(totals, parts, SQUARES + c, part), channel.squares);
+    if (c == 0)
+        visum_post(slot_of(totals, parts, COUNT, part), (double)channel.count);
+}
+
+/* Waits for the part of a block that has arrived, and leaves its slots zero. */
+VISUM_INLINE thread_sums collect_part(uint64_t *totals, int32_t parts, int32_t part)
+{
+    uint64_t slots[PART_VALUES];
+    for (bool complete = false; !complete;) {
+        VISUM_UNROLL
+        for (int i = 0; i < PART_VALUES; i++)
+            slots[i] = visum_load_fresh64(slot_of(totals, parts, i, part));
+        complete = true;
+        VISUM_UNROLL
+        for (int i = 0; i < PART_VALUES; i++)
+            complete &= slots[i] != 0;
+    }
+    VISUM_UNROLL
+    for (int i = 0; i < PART_VALUES; i++)
+        *slot_of(totals, parts, i, part) = 0;
+    thread_sums sums;
     VISUM_UNROLL
     for (int c = 0; c < CHANNELS; c++) {
-        part.pivots[c] = load_fresh_double(&stored[c].real.pivot);
-        part.sums[c] = load_fresh_double(&stored[c].real.sum);
-        part.squares[c] = load_fresh_double(&stored[c].real.squares);
+        sums.pivots[c] = visum_posted_value(slots[PIVOTS + c]);
+        sums.sums[c] = visum_posted_value(slots[c]);
+        sums.squares[c] = visum_posted_value(slots[SQUARES + c]);
     }
-    part.count = (uint32_t)visum_load_fresh64((const uint64_t *)&stored->real.count);
-    return part;
+    sums.count = (uint32_t)visum_posted_value(slots[COUNT]);
+    return sums;
 }
 
+/* A block arrives before it merges its threads, which hides the time that the atomic takes. The
+ * last to arrive waits only for blocks that are running. There are no more parts than threads. */
 VISUM_INLINE void finish(const thread_sums *sums, const mean_stddev_packed_args *args,
                          uint32_t image, uint32_t part, bool masked)
 {
     (void)masked;
-    const mean_stddev_task *task = &args->task;
+    const int32_t parts = (int32_t)args->task.parts, thread = visum_thread();
+    const int64_t first_total = image * packed_totals(VISUM_F32, CHANNELS, parts);
+    const bool counts = parts > 1 && thread == visum_block_threads() - 1;
+    const uint64_t earlier = counts ? visum_atomic_add64(args->totals + first_total, 1) : 0;
     real_moments total = merge_threads(sums);
-    if (task->parts > 1) {
-        if (visum_thread() < CHANNELS) {
-            real_centre(&total);
-            partials_of(task, image, part)[visum_thread()].real = total;
-        }
-        if (!visum_block_is_last((uint32_t *)(args->totals + (int64_t)image * PACKED_TOTALS),
-                                 (uint32_t)task->parts,
-                                 &((shared_layout *)visum_shared())->is_last))
+    if (parts > 1) {
+        uint64_t *totals = args->totals + first_total;
+        uint32_t *is_last = &((shared_layout *)visum_shared())->is_last;
+        if (thread < CHANNELS)
+            post_part(totals, parts, (int32_t)part, total);
+        if (counts)
+            *is_last = earlier == (uint64_t)parts - 1;
+        visum_barrier();
+        if (!*is_last)
             return;
-        const thread_sums stored = load_part(task, image);
-        total = merge_threads(&stored);
+        if (counts)
+            *totals = 0;
+        const thread_sums posted = thread < parts ? collect_part(totals, parts, thread) : no_sums();
+        total = merge_threads(&posted);
     }
-    if (visum_thread() < CHANNELS)
-        store_result(task, image, visum_thread(), real_finish(total, VISUM_F32));
+    if (thread < CHANNELS)
+        store_result(&args->task, image, thread, real_finish(total, VISUM_F32));
 }
 
 #endif

@@ -39,13 +39,14 @@ static bool can_pack(const mean_stddev_task *task)
 }
 
 /* Into how many blocks to cut work that one block would do in `rounds` rounds of loads, beside
- * `peers` - 1 other such pieces: enough to fill the GPU, and more if they would run long. */
+ * `peers` - 1 other such pieces: as many as the GPU holds at once, and more if they would run long.
+ */
 static int64_t count_parts(const visum_call *call, int resident, int64_t rounds, int64_t peers)
 {
     const int64_t at_once = (int64_t)call->gpu->multiprocessors * resident;
     if (peers == 1)
         return visum_min(rounds, at_once);
-    return visum_min(rounds, visum_max(visum_div_up(at_once, peers), rounds / MAX_ROUNDS));
+    return visum_min(rounds, visum_max(at_once / peers, visum_div_up(rounds, MAX_ROUNDS)));
 }
 
 static void plan_rows(mean_stddev_packed_args *args, int64_t group_pixels, int64_t threads)
@@ -78,10 +79,9 @@ static void launch_packed(visum_call *call, mean_stddev_task task)
 
     mean_stddev_packed_args args = {.task = task, .sign_bits = sign_bits_of(task.type)};
     args.task.parts = parts;
-    if (task.type == VISUM_F32)
-        visum_mean_stddev_divide(call, &args.task, parts);
     if (parts > 1)
-        args.totals = visum_scratch_zeroed(call, task.src.batch * PACKED_TOTALS * 8);
+        args.totals = visum_scratch_zeroed(
+            call, task.src.batch * packed_totals(task.type, task.channels, parts) * 8);
     plan_rows(&args, group_pixels, parts * threads);
 
     const packed_kernels *kernels =
@@ -102,6 +102,13 @@ static const char *general_kernel(visum_type type)
     return sums_exactly(type) ? exact[size / 2] : real[size / 4];
 }
 
+static pixel_step step_by(const visum_view *view, int64_t pixel_bytes, int64_t pixels)
+{
+    const int64_t row_stride = view->height > 1 ? view->row_stride : 0;
+    return (pixel_step){pixels / view->width * row_stride + pixels % view->width * pixel_bytes,
+                        row_stride - view->width * pixel_bytes};
+}
+
 static void launch_general(visum_call *call, mean_stddev_task task)
 {
     const int64_t pixels = task.src.width * task.src.height;
@@ -116,9 +123,14 @@ static void launch_general(visum_call *call, mean_stddev_task task)
     const int64_t parts =
         visum_min(count_parts(call, GENERAL_RESIDENT, rounds, task.src.batch * tiles), most_parts);
 
+    const int64_t step = parts * teams, pixel_bytes = task.channels * visum_element_size(task.type);
     mean_stddev_general_args args = {.task = task,
-                                     .step_x = parts * teams % task.src.width,
-                                     .step_y = parts * teams / task.src.width,
+                                     .src_step = step_by(&task.src, pixel_bytes, step),
+                                     .mask_step = task.mask.data ? step_by(&task.mask, 1, step)
+                                                                 : (pixel_step){0},
+                                     .step_x = step % task.src.width,
+                                     .thread_pixels = pixels / step,
+                                     .spare_pixels = pixels % step,
                                      .tile_channels = (int32_t)tile_channels,
                                      .tiles = (int32_t)tiles,
                                      .teams = (int32_t)teams};
