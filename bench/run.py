@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ Record = dict[str, Any]  # a line of visum-bench's output; times are microsecond
 GPU_PEERS = ("NPP", "torch", "compiled")
 CPU_PEERS = {"cpu_one": "OpenCV at one thread", "cpu_all": "OpenCV"}
 TIE = 1.05
+START = time.monotonic()
 
 
 @dataclass
@@ -42,16 +44,24 @@ class Row:
         return text if batch == 1 else f"{batch} of {text}"
 
 
+def show_progress(who: str, row: Row) -> None:
+    print(f"{time.monotonic() - START:4.0f} s  {who}: {row.name}", file=sys.stderr)
+
+
 def run_visum(arguments: list[str], folder: Path) -> tuple[Record, list[Row]]:
     build = Path(os.environ.get("VISUM_BUILD", Path(__file__).parent.parent / "build/dev"))
     program = build / "bin/visum-bench"
     if not program.is_file():
         sys.exit(f"there is no {program}; run `make bench`, or set VISUM_BUILD")
     command = [str(program), "--json", "--dump", str(folder), *arguments]
-    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-    records = [json.loads(line) for line in result.stdout.splitlines()]
-    if result.returncode and all(record["right"] for record in records[1:]):
-        sys.exit(result.returncode)  # it has said why
+    records = []
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        for line in process.stdout or []:
+            records.append(json.loads(line))
+            if len(records) > 1:
+                show_progress("visum", Row(records[-1]))
+    if process.returncode and all(record["right"] for record in records[1:]):
+        sys.exit(process.returncode)  # it has said why
     return records[0], [Row(record) for record in records[1:]]
 
 
@@ -238,20 +248,33 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
     return parser.parse_known_args()
 
 
-def main() -> int:
-    chosen, arguments = parse_arguments()
+def add_peers(
+    machine: Record, rows: list[Row], folder: Path, chosen: argparse.Namespace
+) -> dict[str, str]:
+    """Returns their versions."""
     method = Method(1, 0, 0) if chosen.quick else Method()
-    with tempfile.TemporaryDirectory(prefix="visum-bench-") as folder:
-        machine, rows = run_visum(arguments + ["--quick"] * chosen.quick, Path(folder))
-        versions = find_peers(machine, chosen.skip)
+    versions = find_peers(machine, chosen.skip)
+    try:
         for index, row in enumerate(rows):
-            if row.own["npp"]:
-                row.peers["NPP"] = Timing(row.own["npp"], row.own["npp_agrees"])
-            case = load_case(row.own, Path(folder), index)
+            case = load_case(row.own, folder, index)
             if case and "OpenCV" in versions:
                 add_opencv(row, case, method, machine["threads"])
             if case and "PyTorch" in versions:
                 add_torch(row, case, method, "compile" not in chosen.skip)
+            show_progress("peers", row)
+    except KeyboardInterrupt:
+        print("Interrupted: some rows lack their peers.")
+    return versions
+
+
+def main() -> int:
+    chosen, arguments = parse_arguments()
+    with tempfile.TemporaryDirectory(prefix="visum-bench-") as folder:
+        machine, rows = run_visum(arguments + ["--quick"] * chosen.quick, Path(folder))
+        for row in rows:
+            if row.own["npp"]:
+                row.peers["NPP"] = Timing(row.own["npp"], row.own["npp_agrees"])
+        versions = add_peers(machine, rows, Path(folder), chosen)
     print_report(machine, versions, rows)
     return 0 if all(row.own["right"] for row in rows) else 1
 

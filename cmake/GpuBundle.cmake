@@ -5,6 +5,9 @@ file(STRINGS ${PROGRAMS} programs)
 file(REMOVE_RECURSE ${BUNDLE})
 file(COPY ${programs} DESTINATION ${BUNDLE}/bin)
 file(COPY ${CMAKE_CURRENT_LIST_DIR}/../tests/run-tests ${TESTS} DESTINATION ${BUNDLE})
+foreach(script run peers peer_timing)
+    file(COPY ${CMAKE_CURRENT_LIST_DIR}/../bench/${script}.py DESTINATION ${BUNDLE}/bench)
+endforeach()
 
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${programs} RESOLVED_DEPENDENCIES_VAR libraries
      PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
