@@ -24,5 +24,6 @@ endif()
 if(VISUM_SANITIZE)
     add_compile_options(-fsanitize=${VISUM_SANITIZE} -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
+    add_compile_definitions(VISUM_SANITIZED)
     add_link_options(-fsanitize=${VISUM_SANITIZE})
 endif()

@@ -16,6 +16,11 @@
 #define VISUM_INLINE static inline __attribute__((device, always_inline))
 #define VISUM_TABLE static const __attribute__((device))
 #define VISUM_MATH(name) __builtin_##name
+#elif defined(VISUM_SANITIZED)
+/* Under the sanitizers, the specialised copies would take minutes to compile. */
+#define VISUM_INLINE static inline __attribute__((unused))
+#define VISUM_TABLE __attribute__((unused)) static const
+#define VISUM_MATH(name) __builtin_##name
 #else
 /* Always inlined, so that constant arguments specialise a function as a template would. */
 #define VISUM_INLINE static inline __attribute__((always_inline, unused))
