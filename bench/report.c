@@ -56,7 +56,8 @@ static void print_json_options(const workload *work)
         else if (option->kind == VISUM_OPTION_INT)
             printf("%d", *(const int32_t *)field);
         else
-            printf("\"%s\"", option->choices[*(const int32_t *)field]);
+            printf("\"%s\"",
+                   *(const int32_t *)field < 0 ? "auto" : option->choices[*(const int32_t *)field]);
         joint = ", ";
     }
     printf("}, ");

@@ -64,16 +64,16 @@ static bool scan_number(const char **text, char ending, const visum_option *opti
 
 static bool parse_scalar(const char *text, const visum_option *option, double *value)
 {
+    if (has_automatic_default(option) && strcmp(text, "auto") == 0) {
+        *value = option->initial;
+        return true;
+    }
     if (option->kind == VISUM_OPTION_CHOICE) {
         int index = 0;
         while (option->choices[index] && !spells(text, strlen(text), option->choices[index]))
             index++;
         *value = index;
         return option->choices[index] != NULL;
-    }
-    if (has_automatic_default(option) && strcmp(text, "auto") == 0) {
-        *value = option->initial;
-        return true;
     }
     return scan_number(&text, '\0', option, value);
 }

@@ -140,7 +140,7 @@ static phrase describe_default(const visum_option *option)
 {
     if (option->kind == VISUM_OPTION_LIST)
         return make_phrase("none");
-    if (option->kind == VISUM_OPTION_CHOICE)
+    if (option->kind == VISUM_OPTION_CHOICE && !has_automatic_default(option))
         return dashed(option->choices[(int)option->initial]);
     return has_automatic_default(option) ? make_phrase("auto") : format_number(option->initial);
 }

@@ -11,15 +11,29 @@ static void print_json_member(const char *before, const char *key, const char *v
     print_json_string(value);
 }
 
+static phrase format_element(const void *values, int64_t index, visum_type type, bool json)
+{
+    switch (type) {
+    case VISUM_U32: return make_phrase("%" PRIu32, ((const uint32_t *)values)[index]);
+    case VISUM_S32: return make_phrase("%" PRId32, ((const int32_t *)values)[index]);
+    case VISUM_U64: return make_phrase("%" PRIu64, ((const uint64_t *)values)[index]);
+    case VISUM_S64: return make_phrase("%" PRId64, ((const int64_t *)values)[index]);
+    default: break;
+    }
+    const double value =
+        type == VISUM_F32 ? ((const float *)values)[index] : ((const double *)values)[index];
+    /* JSON has no NaN and no infinity. */
+    return json && !isfinite(value) ? make_phrase("null") : format_number(value);
+}
+
 static void print_values(const visum_image *result, bool json)
 {
-    const double *values = result->data;
-    for (int64_t i = 0; i < result->width; i++) {
-        if (i > 0)
-            fputs(json ? ", " : " ", stdout);
-        /* JSON has no NaN and no infinity. */
-        fputs(json && !isfinite(values[i]) ? "null" : format_number(values[i]).text, stdout);
-    }
+    for (int64_t i = 0; i < result->width * result->channels; i++)
+        printf("%s%s",
+               !i     ? ""
+               : json ? ", "
+                      : " ",
+               format_element(result->data, i, result->type, json).text);
 }
 
 static void print_text_results(const command *cmd, const visum_image *outputs)
@@ -58,7 +72,7 @@ static void print_json_results(const command *cmd, const char *device, const vis
 visum_status print_results(const command *cmd, const char *device, const visum_image *outputs)
 {
     for (int32_t i = 0; i < cmd->op->output_count; i++)
-        if (!cmd->output_paths[i] && outputs[i].type != VISUM_F64)
+        if (!cmd->output_paths[i] && visum_type_size(outputs[i].type) < 4)
             return visum_set_error(VISUM_ERROR_TYPE, "cannot print a result of type %s",
                                    visum_type_name(outputs[i].type));
     if (cmd->json)

@@ -26,6 +26,9 @@ enum {
     VISUM_S64 = 11
 };
 
+/* As a `dtype` option: the type is chosen from the inputs. */
+enum { VISUM_AUTO = -1 };
+
 /* Bytes in one element, or 0 for an unknown type. */
 VISUM_API size_t visum_type_size(visum_type type);
 

@@ -134,8 +134,9 @@ PyObject *module_bind(PyObject *Py_UNUSED(module), PyObject *args)
     if (!PyArg_ParseTuple(args, "ssO", &name, &doc, &result_type))
         return NULL;
     const visum_op *op = visum_op_find(name);
-    PyObject *self =
-        op ? PyModule_Create(&binding_definition) : PyErr_Format(PyExc_KeyError, "%s", name);
+    if (!op)
+        return PyErr_Format(PyExc_KeyError, "%s", name);
+    PyObject *self = PyModule_Create(&binding_definition);
     if (!self)
         return NULL;
     /* The arguments own the docstring and the type. */

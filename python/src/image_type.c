@@ -73,17 +73,6 @@ static PyObject *image_to(PyObject *self, PyObject *args, PyObject *keywords)
     return moved;
 }
 
-static bool read_dtype(array_view *view, PyObject *dtype)
-{
-    PyObject *name = PyObject_CallMethod(shared.frameworks, "dtype_name", "(O)", dtype);
-    const char *text = name ? PyUnicode_AsUTF8AndSize(name, NULL) : NULL;
-    view->type = text ? type_of_name(text) : -1;
-    if (text && view->type < 0)
-        fail(PyExc_TypeError, "dtype is %s, which visum does not take", text);
-    Py_XDECREF(name);
-    return view->type >= 0;
-}
-
 static PyObject *image_empty(PyObject *Py_UNUSED(type), PyObject *args, PyObject *keywords)
 {
     static char *names[] = {"shape", "dtype", "device", "stream", NULL};
@@ -92,7 +81,7 @@ static PyObject *image_empty(PyObject *Py_UNUSED(type), PyObject *args, PyObject
     stream_object *destination = NULL;
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO|O$O:empty", names, &shape, &dtype, &device,
                                      &stream) ||
-        !read_sizes(shape, "shape", model.shape, &model.rank) || !read_dtype(&model, dtype) ||
+        !read_sizes(shape, "shape", model.shape, &model.rank) || !read_dtype(&model.type, dtype) ||
         !find_destination(&destination, unless_none(device), unless_none(stream)))
         return NULL;
     image_object *made = new_image(&model, destination);
@@ -225,6 +214,11 @@ static PyObject *image_item(PyObject *self, Py_ssize_t index)
     return item;
 }
 
+static bool asks(int flags, int request)
+{
+    return (flags & request) == request;
+}
+
 static int image_get_buffer(PyObject *self, Py_buffer *buffer, int flags)
 {
     array_view *view = &((image_object *)self)->view;
@@ -237,16 +231,15 @@ static int image_get_buffer(PyObject *self, Py_buffer *buffer, int flags)
                           .format = flags & PyBUF_FORMAT ? (char *)type->format : NULL,
                           .shape = view->shape,
                           .strides = view->strides};
-    const bool wants_dense = (flags & PyBUF_STRIDES) != PyBUF_STRIDES ||
-                             flags & (PyBUF_C_CONTIGUOUS | PyBUF_ANY_CONTIGUOUS) & ~PyBUF_STRIDES;
-    const char *problem =
-        view->gpu != HOST                                    ? "is on a GPU"
-        : flags & PyBUF_FORMAT && !type->format              ? "has a type with no format"
-        : flags & PyBUF_WRITABLE && view->read_only          ? "is read-only"
-        : wants_dense && !PyBuffer_IsContiguous(buffer, 'C') ? "is not contiguous"
-        : flags & PyBUF_F_CONTIGUOUS & ~PyBUF_STRIDES && !PyBuffer_IsContiguous(buffer, 'F')
-            ? "is not in Fortran order"
-            : NULL;
+    const bool wants_dense = !asks(flags, PyBUF_STRIDES) || asks(flags, PyBUF_C_CONTIGUOUS) ||
+                             asks(flags, PyBUF_ANY_CONTIGUOUS);
+    const char *problem = view->gpu != HOST                           ? "is on a GPU"
+                          : flags & PyBUF_FORMAT && !type->format     ? "has a type with no format"
+                          : flags & PyBUF_WRITABLE && view->read_only ? "is read-only"
+                          : wants_dense && !PyBuffer_IsContiguous(buffer, 'C') ? "is not contiguous"
+                          : asks(flags, PyBUF_F_CONTIGUOUS) && !PyBuffer_IsContiguous(buffer, 'F')
+                              ? "is not in Fortran order"
+                              : NULL;
     if (problem) {
         fail(PyExc_BufferError, "the image %s", problem);
         return -1;
@@ -350,7 +343,7 @@ static PyObject *image_from_bytes(PyObject *Py_UNUSED(type), PyObject *args)
     PyObject *bytes = NULL, *shape = NULL, *dtype = NULL, *device = NULL;
     array_view model = {0};
     if (!PyArg_ParseTuple(args, "SOOO", &bytes, &shape, &dtype, &device) ||
-        !read_sizes(shape, "shape", model.shape, &model.rank) || !read_dtype(&model, dtype))
+        !read_sizes(shape, "shape", model.shape, &model.rank) || !read_dtype(&model.type, dtype))
         return NULL;
     if (make_dense(&model) != PyBytes_Size(bytes))
         return PyErr_Format(PyExc_ValueError, "the bytes are not those of an image of shape %R",

@@ -72,7 +72,9 @@ bool load_dtypes(PyObject *numpy);
 /* Each gives an index of that table, or -1 with no exception. */
 int type_of_kind(char kind, int64_t size);
 int type_of_format(const char *format, int64_t size);
-int type_of_name(const char *name);
+
+/* From one of the library's names, such as "f32", or a dtype of NumPy or PyTorch. */
+bool read_dtype(int *type, PyObject *dtype);
 
 /* stream.c */
 
@@ -291,7 +293,7 @@ image_object *new_image(const array_view *model, stream_object *stream);
 /* Over an imported array, which is ready on `stream`. */
 image_object *wrap_operand(const operand *imported, stream_object *stream);
 image_object *slice_image(image_object *image, const array_view *part);
-void free_image(PyObject *self);
+void free_image(PyObject *object);
 
 /* A dense copy on the host, or on the GPU of `stream`, which must not be another than the image's.
  */

@@ -35,6 +35,10 @@ static bool read_real(double *field, const visum_option *option, PyObject *value
 
 static bool read_choice(int32_t *field, const visum_option *option, PyObject *value)
 {
+    if (strcmp(option->name, "dtype") == 0)
+        return read_dtype(field, value) &&
+               (*field != TYPE_BOOL ||
+                fail(PyExc_TypeError, "dtype is bool, which is for masks alone"));
     if (!PyUnicode_Check(value))
         return refuse(option, value, "a string");
     for (*field = 0; option->choices[*field]; ++*field)

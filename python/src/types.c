@@ -64,10 +64,22 @@ int type_of_format(const char *format, int64_t size)
     }
 }
 
-int type_of_name(const char *name)
+bool read_dtype(int *type, PyObject *dtype)
 {
-    for (int i = 0; i < COUNT(element_types); i++)
-        if (strcmp(element_types[i].name, name) == 0)
-            return i;
-    return -1;
+    for (*type = 0; *type < TYPE_COUNT; ++*type)
+        if (dtype == element_types[*type].dtype ||
+            (PyUnicode_Check(dtype) &&
+             PyUnicode_CompareWithASCIIString(dtype, visum_type_name(*type)) == 0))
+            return true;
+    PyObject *name = PyObject_CallMethod(shared.frameworks, "dtype_name", "(O)", dtype);
+    if (!name)
+        return false;
+    *type = 0;
+    while (*type < COUNT(element_types) &&
+           PyUnicode_CompareWithASCIIString(name, element_types[*type].name) != 0)
+        ++*type;
+    const bool known = *type < COUNT(element_types) ||
+                       fail(PyExc_TypeError, "dtype is %U, which visum does not take", name);
+    Py_DECREF(name);
+    return known;
 }

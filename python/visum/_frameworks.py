@@ -120,7 +120,11 @@ def numpy_view(array: Any, dtype: Any = None, copy: bool | None = None) -> Any:
 
 
 def dtype_name(dtype: Any) -> str:
-    return "bfloat16" if str(dtype) == "bfloat16" else str(numpy.dtype(dtype).name)
+    """Of a dtype of NumPy or PyTorch."""
+    name = str(dtype).removeprefix("torch.")
+    return (
+        name if name == "bfloat16" else numpy.dtype(name if "torch." in str(dtype) else dtype).name
+    )
 
 
 def device_name(device: Any) -> str:

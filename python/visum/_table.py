@@ -31,17 +31,18 @@ class Option(NamedTuple):
     @property
     def default(self) -> int | float | str | None:
         """None for an empty list, and for a value that is chosen automatically."""
-        if self.kind == "choice":
-            return self.choices[int(self.initial)]
         if self.kind == "list" or self.initial < self.least:
             return None
+        if self.kind == "choice":
+            return self.choices[int(self.initial)]
         return int(self.initial) if self.kind == "int" else self.initial
 
     @property
     def annotation(self) -> str:
-        if self.kind == "choice":
-            return f"Literal{self.choices}"
-        name = {"int": "int", "real": "float", "list": "Sequence[float]"}[self.kind]
+        if self.name == "dtype":
+            return "object"
+        names = {"int": "int", "real": "float", "list": "Sequence[float]"}
+        name = names.get(self.kind, f"Literal{self.choices}")
         return f"{name} | None" if self.default is None else name
 
 

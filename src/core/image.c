@@ -14,11 +14,12 @@ size_t visum_type_size(visum_type type)
     return visum_type_name(type) ? (size_t)visum_element_size(type) : 0;
 }
 
+const char *const visum_type_names[] = {"u8",  "s8",  "u16",  "s16", "u32", "s32", "f32",
+                                        "f64", "f16", "bf16", "u64", "s64", NULL};
+
 const char *visum_type_name(visum_type type)
 {
-    static const char *const names[] = {"u8",  "s8",  "u16", "s16",  "u32", "s32",
-                                        "f32", "f64", "f16", "bf16", "u64", "s64"};
-    return type >= 0 && type < VISUM_COUNT(names) ? names[type] : NULL;
+    return type >= 0 && type < VISUM_COUNT(visum_type_names) ? visum_type_names[type] : NULL;
 }
 
 const char *visum_memory_name(visum_memory memory)

@@ -107,5 +107,7 @@ static inline bool visum_is_small_result(const visum_operand *operand)
 /* For options of kind VISUM_OPTION_CHOICE, in the order of the public enumerations. */
 extern const char *const visum_border_names[];
 extern const char *const visum_norm_names[];
+/* For an option named dtype, whose `initial` may be VISUM_AUTO. */
+extern const char *const visum_type_names[];
 
 #endif

@@ -46,7 +46,7 @@ static visum_status check_number(const visum_option *option, double value)
 static visum_status check_choice(const visum_option *option, int32_t value)
 {
     for (int i = 0; option->choices[i]; i++)
-        if (i == value)
+        if (i == value || value == option->initial)
             return VISUM_OK;
     char allowed[256] = "";
     for (int i = 0; option->choices[i]; i++)

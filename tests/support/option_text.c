@@ -42,7 +42,9 @@ static int32_t draw_choice(const visum_option *option, const char *value, random
             return count;
     if (value || !count)
         reject(option->name);
-    return random ? (int32_t)random_between(random, 0, count - 1) : (int32_t)option->initial;
+    /* An automatic default is the usual case. */
+    const bool keeps_default = !random || (option->initial < 0 && random_between(random, 0, 1));
+    return keeps_default ? (int32_t)option->initial : (int32_t)random_between(random, 0, count - 1);
 }
 
 static void set_list(parsed_options *parsed, void *field, const char *value, int64_t channels,
