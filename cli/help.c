@@ -14,7 +14,8 @@ static int print_words(const char *text, int column, int indent)
     const char *start = text;
     while (*(text += strspn(text, " \n"))) {
         int length = (int)strcspn(text, " \n");
-        if (column > indent && column + 1 + length > PAGE_WIDTH)
+        const int full_stop = !text[length]; /* which may follow the last word */
+        if (column > indent && column + 1 + length + full_stop > PAGE_WIDTH)
             column = printf("\n%*s", indent, "") > 0 ? indent : 0;
         if (column > indent) {
             putchar(' ');
