@@ -87,7 +87,8 @@ void visum_scratch_finish(visum_call *call);
 /* The instruction set to use; simd/dispatch.h asks. */
 static inline visum_cpu_level visum_call_level(const visum_call *call)
 {
-    visum_trace(call, visum_cpu_level_name(call->stream->device.level));
+    if (!call->gpu)
+        visum_trace(call, visum_cpu_level_name(call->stream->device.level));
     return call->stream->device.level;
 }
 

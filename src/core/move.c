@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-enum { JOB_BYTES = 512 << 10 };
+#include "core/repack.h"
+#include "core/transposition.h"
 
 visum_cut visum_cut_image(const visum_image *image, int64_t bytes)
 {
@@ -103,12 +104,12 @@ static void move_piece(const void *context, int64_t index, int worker)
     }
 }
 
-void visum_move_on_host(visum_call *call, const visum_image *src, const visum_image *dst)
+static void move_by_pieces(visum_call *call, const visum_image *src, const visum_image *dst)
 {
     host_move move = {.src = *src, .dst = *dst};
     if (visum_is_interleaved(src) && visum_is_interleaved(dst))
         visum_join_views(&move.src, &move.dst);
-    move.cut = visum_cut_image(&move.src, JOB_BYTES);
+    move.cut = visum_cut_image(&move.src, MOVE_JOB_BYTES);
     visum_parallel(call, move.cut.count, move_piece, &move);
 }
 
@@ -145,11 +146,9 @@ static move_elements_args plan_elements(const visum_image *src, const visum_imag
                                 visum_element_size(dst->type)};
 }
 
-void visum_move(visum_call *call, const visum_image *src, const visum_image *dst)
+static void move_by_kernel(visum_call *call, const visum_image *src, const visum_image *dst)
 {
-    if (!call->gpu) {
-        visum_move_on_host(call, src, dst);
-    } else if (visum_is_interleaved(src) && visum_is_interleaved(dst)) {
+    if (visum_is_interleaved(src) && visum_is_interleaved(dst)) {
         visum_image from = *src, to = *dst;
         visum_join_views(&from, &to);
         const move_rows_args args = {visum_view_of(&from), chunk_rows(&to)};
@@ -158,6 +157,62 @@ void visum_move(visum_call *call, const visum_image *src, const visum_image *dst
         const move_elements_args args = plan_elements(src, dst);
         visum_launch(call, &visum_module_move, "move_elements", grid_for(args.count), &args);
     }
+}
+
+static bool is_planar(const visum_image *image)
+{
+    return image->channels > 1 && llabs(image->pixel_stride) == visum_element_size(image->type) &&
+           (image->batch == 1 || image->batch_stride == image->channels * image->channel_stride);
+}
+
+static void stack_planes(visum_image *image)
+{
+    image->batch *= image->channels;
+    image->batch_stride = image->channel_stride;
+    image->channels = 1;
+}
+
+/* The same change to both views leaves the copy as it is. These make the destination's rows ascend
+ * through memory, and so leave the fast paths fewer cases to know. */
+static void straighten(visum_image *src, visum_image *dst)
+{
+    if (dst->height > 1 && (dst->width == 1 || llabs(dst->row_stride) < llabs(dst->pixel_stride))) {
+        *src = visum_transposed(src);
+        *dst = visum_transposed(dst);
+    }
+    if (dst->pixel_stride < 0) {
+        *src = visum_mirrored(src);
+        *dst = visum_mirrored(dst);
+    }
+    if (is_planar(src) && is_planar(dst)) {
+        stack_planes(src);
+        stack_planes(dst);
+    }
+}
+
+static void move_on(visum_call *call, bool gpu, const visum_image *given_src,
+                    const visum_image *given_dst)
+{
+    if (!visum_call_live(call))
+        return;
+    visum_image src = *given_src, dst = *given_dst;
+    if (!visum_is_interleaved(&src) || !visum_is_interleaved(&dst))
+        straighten(&src, &dst);
+    if ((!visum_is_interleaved(&src) || !visum_is_interleaved(&dst)) &&
+        (visum_repack(call, gpu, &(repack_request){&src, &dst, 1, 1, .step = 1}) ||
+         visum_move_transposed(call, gpu, &src, &dst)))
+        return;
+    (gpu ? move_by_kernel : move_by_pieces)(call, &src, &dst);
+}
+
+void visum_move(visum_call *call, const visum_image *src, const visum_image *dst)
+{
+    move_on(call, call->gpu, src, dst);
+}
+
+void visum_move_on_host(visum_call *call, const visum_image *src, const visum_image *dst)
+{
+    move_on(call, false, src, dst);
 }
 
 typedef struct host_fill {
@@ -207,7 +262,7 @@ void visum_fill_pixels(visum_call *call, const visum_image *dst, const uint8_t *
     if (visum_is_interleaved(dst))
         visum_join_views(&joined, &twin);
     if (!call->gpu) {
-        const host_fill fill = {joined, visum_cut_image(&joined, JOB_BYTES), pixel};
+        const host_fill fill = {joined, visum_cut_image(&joined, MOVE_JOB_BYTES), pixel};
         visum_parallel(call, fill.cut.count, fill_piece, &fill);
     } else if (visum_is_interleaved(dst)) {
         fill_rows_args args = {.dst = chunk_rows(&joined), .pixel_bytes = (uint32_t)pixel_bytes};

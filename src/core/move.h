@@ -2,8 +2,72 @@
 #ifndef VISUM_CORE_MOVE_H
 #define VISUM_CORE_MOVE_H
 
+#include <stdlib.h>
+
 #include "core/call.h"
 #include "core/move_kernels.h"
+
+enum { MOVE_JOB_BYTES = 512 << 10 };
+
+/* Other views of the same elements, which make a copy do more. In a dry run there is no data. */
+
+static inline void *visum_data_at(const visum_image *image, int64_t y, int64_t x, int64_t c)
+{
+    return image->data ? visum_element_at(image, 0, y, x, c) : NULL;
+}
+
+static inline visum_image visum_transposed(const visum_image *image)
+{
+    visum_image view = *image;
+    view.width = image->height;
+    view.height = image->width;
+    view.pixel_stride = image->row_stride;
+    view.row_stride = image->pixel_stride;
+    return view;
+}
+
+static inline visum_image visum_mirrored(const visum_image *image)
+{
+    visum_image view = *image;
+    view.data = visum_data_at(image, 0, image->width - 1, 0);
+    view.pixel_stride = image->width > 1 ? -image->pixel_stride : 0;
+    return view;
+}
+
+static inline visum_image visum_upside_down(const visum_image *image)
+{
+    visum_image view = *image;
+    view.data = visum_data_at(image, image->height - 1, 0, 0);
+    view.row_stride = image->height > 1 ? -image->row_stride : 0;
+    return view;
+}
+
+static inline visum_image visum_channels_of(const visum_image *image, int64_t first, int64_t count)
+{
+    visum_image view = *image;
+    view.data = visum_data_at(image, 0, 0, first);
+    view.channels = count;
+    return view;
+}
+
+/* A batch of planes, as a smaller batch of planar images. */
+static inline visum_image visum_as_planes(const visum_image *stacked, int64_t channels)
+{
+    visum_image view = *stacked;
+    view.channels = channels;
+    view.channel_stride = stacked->batch_stride;
+    view.batch /= channels;
+    view.batch_stride *= channels;
+    return view;
+}
+
+/* Whether the view is interleaved, but for the direction of its channels and of its rows. */
+static inline bool visum_pixels_are_packed(const visum_image *image)
+{
+    return (image->channels == 1 ||
+            llabs(image->channel_stride) == visum_element_size(image->type)) &&
+           (image->width == 1 || llabs(image->pixel_stride) == visum_pixel_bytes(image));
+}
 
 /* Where the stream works: on a GPU, by a kernel, between any memory that it can reach. */
 void visum_move(visum_call *call, const visum_image *src, const visum_image *dst);
