@@ -2,6 +2,7 @@
  * the stand-in that it means the same. */
 #include <stdlib.h>
 
+#include "core/half.h"
 #include "probe/launch.h"
 #include "support/random.h"
 #include "support/unit.h"
@@ -26,6 +27,10 @@ static void check_packed_bytes(const probe_thread *self)
     }
     assert_int_equal(self->dot, dot);
     assert_int_equal(self->funnelled, (uint32_t)(both >> self->c % 32));
+
+    assert_int_equal(self->halves & 0xffff,
+                     round_to_f16(visum_float_from_bits(self->a & 0xbfffffff)));
+    assert_int_equal(self->halves >> 16, round_to_f16((float)(self->b >> 15)));
 
     uint8_t expected[16] = {0};
     const uint32_t offset = self->b % PROBE_ROW_BYTES;

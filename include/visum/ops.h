@@ -27,6 +27,7 @@ typedef struct visum_operand {
     uint64_t types;       /* for inputs: bit (1 << type) is set for each type that is taken */
     int64_t min_channels; /* for inputs */
     int64_t max_channels; /* likewise; 0 means no limit */
+    int32_t planar;       /* nonzero: an output that is meant to be laid out channels first */
 } visum_operand;
 
 typedef int32_t visum_option_kind;
@@ -56,7 +57,10 @@ typedef struct visum_op {
     uint32_t options_size; /* of its options struct; 0 if it has none */
 } visum_op;
 
-/* Each of these returns NULL past the end of its list, or for a name that is not there. */
+/* Each of these returns NULL past the end of its list, or for a name that is not there.
+ *
+ * visum_split() and visum_merge() take lists, so the table lacks them. To build them from, "split"
+ * finds a copy with a planar output, and "merge" a merge of up to four inputs. */
 VISUM_API const visum_op *visum_op_at(int32_t index);
 VISUM_API const visum_op *visum_op_find(const char *name);
 VISUM_API const visum_operand *visum_op_input(const visum_op *op, int32_t index);

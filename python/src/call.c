@@ -75,7 +75,7 @@ static PyObject *make_output(call *c, const array_view *model)
 
 static bool prepare_output(call *c, int index, const visum_image *shape, PyObject *given)
 {
-    const axes order = find_result_axes(visum_op_output(c->op, index)->kind, c->input_axes, shape);
+    const axes order = find_result_axes(visum_op_output(c->op, index), c->input_axes, shape);
     array_view model = {0};
     describe_result(&model, shape, order);
     operand *output = &c->operands[c->inputs + index];

@@ -50,9 +50,12 @@ axes find_mask_axes(const array_view *mask, axes image_axes, const visum_image *
     return by_rank[mask->rank];
 }
 
-axes find_result_axes(visum_operand_kind kind, axes input_axes, const visum_image *result)
+axes find_result_axes(const visum_operand *output, axes input_axes, const visum_image *result)
 {
+    const visum_operand_kind kind = output->kind;
     const bool batched = has_axis(input_axes, 'n');
+    if (output->planar)
+        return batched ? (axes){"nchw"} : (axes){"chw"};
     if (kind == VISUM_OPERAND_VECTOR)
         return batched ? (axes){"nw"} : (axes){"w"};
     if (kind == VISUM_OPERAND_SCALAR)

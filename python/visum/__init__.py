@@ -7,6 +7,7 @@ They run where the data lives, unless device= says otherwise, and give back the 
 from typing import NamedTuple
 
 from . import _operations, _visum
+from ._channels import merge, split
 from ._operations import *  # noqa: F403
 from ._visum import DeviceError, Image, Stream, set_threads, synchronize, threads
 
@@ -17,7 +18,9 @@ __all__ = [
     "Image",
     "Stream",
     "devices",
+    "merge",
     "set_threads",
+    "split",
     "synchronize",
     "threads",
 ]

@@ -13,8 +13,9 @@ enum {
 };
 
 enum {
-    VISUM_OP_IN_PLACE = 1, /* an output may be the very view that an input is */
-    VISUM_OP_MOVES = 2     /* its drivers take any layout, and on a GPU any memory, as it is */
+    VISUM_OP_IN_PLACE = 1,   /* an output may be the very view that an input is */
+    VISUM_OP_MOVES = 2,      /* its drivers take any layout, and on a GPU any memory, as it is */
+    VISUM_OP_ANY_LAYOUT = 64 /* its drivers take any layout as it is */
 };
 
 /* A row of the benchmark. */

@@ -9,6 +9,9 @@ static const visum_op_def *const table[] = {
 #undef VISUM_OP
 };
 
+extern const visum_op_def visum_op_def_split, visum_op_def_merge;
+static const visum_op_def *const unlisted[] = {&visum_op_def_split, &visum_op_def_merge};
+
 const visum_op *visum_op_at(int32_t index)
 {
     return index >= 0 && index < VISUM_COUNT(table) ? &table[index]->info : NULL;
@@ -19,6 +22,9 @@ const visum_op *visum_op_find(const char *name)
     for (int i = 0; name && i < VISUM_COUNT(table); i++)
         if (strcmp(table[i]->info.name, name) == 0)
             return &table[i]->info;
+    for (int i = 0; name && i < VISUM_COUNT(unlisted); i++)
+        if (strcmp(unlisted[i]->info.name, name) == 0)
+            return &unlisted[i]->info;
     return NULL;
 }
 

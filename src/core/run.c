@@ -10,6 +10,11 @@ static visum_image scratch_like(visum_call *call, const visum_image *image)
                                image->batch);
 }
 
+static bool takes_any_layout(const visum_op_def *op)
+{
+    return op->flags & (VISUM_OP_MOVES | VISUM_OP_ANY_LAYOUT);
+}
+
 static void prepare_input(visum_call *call, const visum_op_def *op, int index,
                           const visum_image *given)
 {
@@ -19,7 +24,7 @@ static void prepare_input(visum_call *call, const visum_op_def *op, int index,
         return;
     }
     *image = *given;
-    if (!visum_is_interleaved(given) && !(op->flags & VISUM_OP_MOVES)) {
+    if (!visum_is_interleaved(given) && !takes_any_layout(op)) {
         *image = scratch_like(call, given);
         visum_move(call, given, image);
     }
@@ -50,7 +55,7 @@ static bool prepare_outputs(visum_call *call, const visum_op_def *op,
             call->out[i] = shapes[i];
             call->out[i].memory = VISUM_MEMORY_PINNED;
             call->out[i].data = mailbox ? mailbox + offsets[i] : NULL;
-        } else if (!visum_is_interleaved(given[i]) && !(op->flags & VISUM_OP_MOVES)) {
+        } else if (!visum_is_interleaved(given[i]) && !takes_any_layout(op)) {
             call->out[i] = scratch_like(call, given[i]);
         }
     }

@@ -142,6 +142,16 @@ VISUM_INLINE void visum_store16(void *address, visum_words4 v)
                  : "memory");
 }
 
+/* Two floats as f16, rounded to nearest with ties to even. */
+VISUM_INLINE uint32_t visum_pack_f16(float low, float high)
+{
+    uint32_t result;
+    asm("{ .reg .b16 l, h; cvt.rn.f16.f32 l, %1; cvt.rn.f16.f32 h, %2; mov.b32 %0, {l, h}; }"
+        : "=r"(result)
+        : "f"(low), "f"(high));
+    return result;
+}
+
 /* Packed bytes. */
 
 /* `sum` plus the dot product of four unsigned bytes with four others. */

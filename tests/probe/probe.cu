@@ -19,6 +19,7 @@ VISUM_KERNEL(probe_primitives, probe_args, PROBE_THREADS, 1)
     self->dot = visum_dot4(a, b, c);
     self->difference = visum_absdiff4(a, b);
     self->permuted = visum_permute(a, b, c & 0xffff);
+    self->halves = visum_pack_f16(visum_float_from_bits(a & 0xbfffffff), (float)(b >> 15));
     self->funnelled = visum_funnel_right(a, b, c & 31);
 
     visum_atomic_add64(&args.memory->total, (uint64_t)a * (uint32_t)visum_blocks());

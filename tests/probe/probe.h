@@ -11,7 +11,7 @@ typedef struct probe_thread {
     uint32_t a, b, c;
     uint32_t neighbour, shuffled, ballot, sum32, dot, difference, permuted, funnelled, ticket;
     uint64_t sum64, shuffled64;
-    uint32_t loaded[4];
+    uint32_t loaded[4], halves;
 } probe_thread;
 
 typedef struct probe_memory {

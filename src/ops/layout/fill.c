@@ -6,6 +6,7 @@
 
 #include "core/move.h"
 #include "core/op.h"
+#include "ops/layout/fill.h"
 
 /* Rounds once, straight from double, to a 16-bit float with `fraction_bits` stored bits. */
 static uint64_t narrow_to_half(double value, int fraction_bits)
@@ -64,8 +65,17 @@ static visum_status check(const visum_stream *stream, const visum_image *dst, co
     return visum_check_place(stream, dst, "dst");
 }
 
+void visum_narrow_values(uint8_t *pixel, visum_type type, int64_t channels, const double *values,
+                         int64_t count)
+{
+    const int size = visum_element_size(type);
+    for (int64_t c = 0; c < channels; c++)
+        visum_store_bits(pixel + c * size, size, narrow(values[count == 1 ? 0 : c], type));
+}
+
 /* A kernel's arguments hold only so large a pixel, so a larger one is filled in parts. */
-static void fill(visum_call *call, const visum_image *dst, const double *values, int64_t count)
+void visum_fill_values(visum_call *call, const visum_image *dst, const double *values,
+                       int64_t count)
 {
     const int size = visum_element_size(dst->type);
     uint64_t storage[FILL_MAX_PIXEL_BYTES / sizeof(uint64_t)];
@@ -74,9 +84,8 @@ static void fill(visum_call *call, const visum_image *dst, const double *values,
     for (int64_t first = 0; first < dst->channels; first += part.channels) {
         part.data = visum_element_at(dst, 0, 0, 0, first);
         part.channels = visum_min(FILL_MAX_PIXEL_BYTES / size, dst->channels - first);
-        for (int64_t c = 0; c < part.channels; c++)
-            visum_store_bits(pixel + c * size, size,
-                             narrow(values[count == 1 ? 0 : first + c], dst->type));
+        visum_narrow_values(pixel, dst->type, part.channels, values + (count == 1 ? 0 : first),
+                            count);
         visum_fill_pixels(call, &part, pixel);
     }
 }
@@ -87,6 +96,6 @@ visum_status visum_fill(visum_stream *stream, const visum_image *dst, const doub
     visum_call call;
     visum_call_begin(&call, stream, "fill");
     if (call.status >= 0 && visum_note(&call, check(stream, dst, values, count)))
-        fill(&call, dst, values, count);
+        visum_fill_values(&call, dst, values, count);
     return visum_call_end(&call);
 }

@@ -2,6 +2,7 @@
 #ifndef VISUM_CUDA_PRIMITIVES_H
 #define VISUM_CUDA_PRIMITIVES_H
 
+#include "core/half.h"
 #include "core/portable.h"
 #include "standin/kernel.h"
 
@@ -123,6 +124,11 @@ VISUM_INLINE void visum_store16(void *address, visum_words4 v)
 {
     standin_check_global(address, 16);
     *(visum_words4 *)address = v;
+}
+
+VISUM_INLINE uint32_t visum_pack_f16(float low, float high)
+{
+    return round_to_f16(high) << 16 | round_to_f16(low);
 }
 
 VISUM_INLINE uint32_t visum_dot4(uint32_t a, uint32_t b, uint32_t sum)
