@@ -130,4 +130,9 @@ bool print_row(const workload *work, const measurements *got, bool json);
 /* Writes the operands to FOLDER/ROW-NAME.raw, with no padding. */
 void dump_operands(const workload *work, const char *folder, int row);
 
+/* split.c */
+
+/* The library's operations, and then those that its table lacks. NULL past the end. */
+const visum_op_def *benchmarked_operation(int32_t index);
+
 #endif

@@ -134,8 +134,8 @@ int main(int count, char **arguments)
 
     int rows = 0;
     bool all_right = true;
-    for (int32_t i = 0; visum_op_at(i); i++) {
-        const visum_op_def *op = visum_op_def_of(visum_op_at(i));
+    for (int32_t i = 0; benchmarked_operation(i); i++) {
+        const visum_op_def *op = benchmarked_operation(i);
         for (const visum_bench_case *spec = op->bench; spec && spec->label; spec++) {
             if (!is_chosen(&chosen, &op->info, spec))
                 continue;

@@ -112,8 +112,79 @@ static int call_mean_stddev(const npp_run *run, const operands *slot)
     return status;
 }
 
+/* For a function that takes one or three channels. */
+static bool find_for_channels(npp_run *run, void *library, const char *stem)
+{
+    const int64_t channels = run->ring->work->spec.channels;
+    run->function = find_function(run, library, stem, channels == 1 ? "C1R" : "C3R");
+    return run->function && (channels == 1 || channels == 3);
+}
+
+static bool prepare_transpose(npp_run *run, void *library)
+{
+    return find_for_channels(run, library, "nppiTranspose");
+}
+
+static int call_transpose(const npp_run *run, const operands *slot)
+{
+    typedef int transpose(void *, int, void *, int, npp_size, npp_context);
+    const visum_image *src = slot->inputs, *dst = slot->outputs;
+    return ((transpose *)run->function)(src->data, (int)src->row_stride, dst->data,
+                                        (int)dst->row_stride, run->size, run->context);
+}
+
+static bool prepare_flip(npp_run *run, void *library)
+{
+    return find_for_channels(run, library, "nppiMirror");
+}
+
+static int call_flip(const npp_run *run, const operands *slot)
+{
+    typedef int mirror(void *, int, void *, int, npp_size, int, npp_context);
+    static const int axes[] = {1, 0, 2}; /* NPP names the axis, not the direction */
+    const visum_flip_options *options = (const void *)&run->ring->work->options.options;
+    const visum_image *src = slot->inputs, *dst = slot->outputs;
+    return ((mirror *)run->function)(src->data, (int)src->row_stride, dst->data,
+                                     (int)dst->row_stride, run->size, axes[options->direction],
+                                     run->context);
+}
+
+static bool prepare_split(npp_run *run, void *library)
+{
+    run->function = find_function(run, library, "nppiCopy", "C3P3R");
+    return run->function;
+}
+
+static int call_split(const npp_run *run, const operands *slot)
+{
+    typedef int split(void *, int, void **, int, npp_size, npp_context);
+    const visum_image *src = slot->inputs, *dsts = slot->outputs;
+    void *planes[] = {dsts[0].data, dsts[1].data, dsts[2].data};
+    return ((split *)run->function)(src->data, (int)src->row_stride, planes, (int)dsts->row_stride,
+                                    run->size, run->context);
+}
+
+static bool prepare_merge(npp_run *run, void *library)
+{
+    run->function = find_function(run, library, "nppiCopy", "P3C3R");
+    return run->function && run->ring->work->spec.channels == 1;
+}
+
+static int call_merge(const npp_run *run, const operands *slot)
+{
+    typedef int merge(void **, int, void *, int, npp_size, npp_context);
+    const visum_image *srcs = slot->inputs, *dst = slot->outputs;
+    void *planes[] = {srcs[0].data, srcs[1].data, srcs[2].data};
+    return ((merge *)run->function)(planes, (int)srcs->row_stride, dst->data, (int)dst->row_stride,
+                                    run->size, run->context);
+}
+
 static const npp_peer peers[] = {
     {"mean_stddev", "nppist", prepare_mean_stddev, call_mean_stddev},
+    {"transpose", "nppidei", prepare_transpose, call_transpose},
+    {"flip", "nppig", prepare_flip, call_flip},
+    {"split", "nppidei", prepare_split, call_split},
+    {"merge", "nppidei", prepare_merge, call_merge},
 };
 
 const char *npp_version(void)

@@ -10,6 +10,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import layout_peers
+
 try:
     import cv2 as cv2  # for the other modules too
 except ImportError:
@@ -92,3 +94,6 @@ TORCH = {
     "copy": Peer(torch_copy),
     "mean_stddev": Peer(torch_mean_stddev, for_compiler=torch_moments),
 }
+
+OPENCV |= {name: Peer(function) for name, function in layout_peers.OPENCV.items()}
+TORCH |= {name: Peer(function) for name, function in layout_peers.TORCH.items()}

@@ -41,6 +41,14 @@ void print_machine(const visum_device_info *cpu, const visum_device_info *gpu, b
            "replay", "target", "plain", "to host", "1st call", "NPP", "1 thread", "all");
 }
 
+static void print_json_list(const visum_list *list)
+{
+    printf("[");
+    for (int64_t i = 0; i < list->count; i++)
+        printf("%s%.17g", i ? ", " : "", list->values[i]);
+    printf("]");
+}
+
 static void print_json_options(const workload *work)
 {
     printf("\"options\": {");
@@ -48,10 +56,10 @@ static void print_json_options(const workload *work)
     for (int i = 0; i < work->op->info.option_count; i++) {
         const visum_option *option = &work->op->options[i];
         const void *field = work->options.options.bytes + option->offset;
-        if (option->kind == VISUM_OPTION_LIST)
-            continue;
         printf("%s\"%s\": ", joint, option->name);
-        if (option->kind == VISUM_OPTION_REAL)
+        if (option->kind == VISUM_OPTION_LIST)
+            print_json_list(field);
+        else if (option->kind == VISUM_OPTION_REAL)
             printf("%.17g", *(const double *)field);
         else if (option->kind == VISUM_OPTION_INT)
             printf("%d", *(const int32_t *)field);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "bench.h"
+#include "core/move.h"
 
 enum { MAX_SLOTS = 1024 };
 
@@ -141,6 +142,14 @@ static void allocate_copies(visum_image *all, const rotation *ring, const visum_
     ask_for_huge_pages(all);
 }
 
+static void allocate_planar_copies(visum_image *all, const rotation *ring, const visum_image *model)
+{
+    const visum_image planes = visum_dense_image(model->type, model->width, model->height, 1,
+                                                 model->batch * model->channels);
+    allocate_copies(all, ring, &planes, 0);
+    *all = visum_as_planes(all, model->channels);
+}
+
 static visum_image slot_view(const visum_image *all, const visum_image *model, int64_t slot)
 {
     visum_image images, view;
@@ -164,7 +173,9 @@ rotation rotation_create(const workload *work, visum_stream *stream, int64_t cou
             require(visum_copy(stream, slot ? &ring.slots[0].inputs[i] : input,
                                &ring.slots[slot].inputs[i]));
         }
-        if (output->data)
+        if (output->data && work->op->outputs[i].planar)
+            allocate_planar_copies(&ring.all.outputs[i], &ring, output);
+        else if (output->data)
             allocate_copies(&ring.all.outputs[i], &ring, output, 0);
         for (int64_t slot = 0; output->data && slot < count; slot++)
             ring.slots[slot].outputs[i] = slot_view(&ring.all.outputs[i], output, slot);
