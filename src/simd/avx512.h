@@ -91,6 +91,26 @@ VISUM_INLINE vu64 vu64_sum_bytes(vu8 v)
     return (vu64)_mm512_sad_epu8((__m512i)v, _mm512_setzero_si512());
 }
 
+VISUM_INLINE vu8 vu8_min(vu8 a, vu8 b)
+{
+    return (vu8)_mm512_min_epu8((__m512i)a, (__m512i)b);
+}
+
+VISUM_INLINE vu8 vu8_max(vu8 a, vu8 b)
+{
+    return (vu8)_mm512_max_epu8((__m512i)a, (__m512i)b);
+}
+
+VISUM_INLINE vs16 vs16_min(vs16 a, vs16 b)
+{
+    return (vs16)_mm512_min_epi16((__m512i)a, (__m512i)b);
+}
+
+VISUM_INLINE vs16 vs16_max(vs16 a, vs16 b)
+{
+    return (vs16)_mm512_max_epi16((__m512i)a, (__m512i)b);
+}
+
 VISUM_INLINE vs32 vs32_min(vs32 a, vs32 b)
 {
     return (vs32)_mm512_min_epi32((__m512i)a, (__m512i)b);

@@ -84,6 +84,26 @@ VISUM_INLINE vu64 vu64_sum_bytes(vu8 v)
     return (vu64)vpaddlq_u32(vpaddlq_u16(vpaddlq_u8((uint8x16_t)v)));
 }
 
+VISUM_INLINE vu8 vu8_min(vu8 a, vu8 b)
+{
+    return (vu8)vminq_u8((uint8x16_t)a, (uint8x16_t)b);
+}
+
+VISUM_INLINE vu8 vu8_max(vu8 a, vu8 b)
+{
+    return (vu8)vmaxq_u8((uint8x16_t)a, (uint8x16_t)b);
+}
+
+VISUM_INLINE vs16 vs16_min(vs16 a, vs16 b)
+{
+    return (vs16)vminq_s16((int16x8_t)a, (int16x8_t)b);
+}
+
+VISUM_INLINE vs16 vs16_max(vs16 a, vs16 b)
+{
+    return (vs16)vmaxq_s16((int16x8_t)a, (int16x8_t)b);
+}
+
 VISUM_INLINE vs32 vs32_min(vs32 a, vs32 b)
 {
     return (vs32)vminq_s32((int32x4_t)a, (int32x4_t)b);

@@ -106,6 +106,10 @@ VISUM_INLINE vu64 vu64_multiply_even(vu32 a, vu32 b);
 /* Lane i is the sum of bytes 8i to 8i + 7. */
 VISUM_INLINE vu64 vu64_sum_bytes(vu8 v);
 
+VISUM_INLINE vu8 vu8_min(vu8 a, vu8 b);
+VISUM_INLINE vu8 vu8_max(vu8 a, vu8 b);
+VISUM_INLINE vs16 vs16_min(vs16 a, vs16 b);
+VISUM_INLINE vs16 vs16_max(vs16 a, vs16 b);
 VISUM_INLINE vs32 vs32_min(vs32 a, vs32 b);
 VISUM_INLINE vs32 vs32_max(vs32 a, vs32 b);
 VISUM_INLINE vs32 vs32_abs(vs32 v);

@@ -86,6 +86,26 @@ VISUM_INLINE vu64 vu64_sum_bytes(vu8 v)
     return (vu64)_mm_sad_epu8((__m128i)v, _mm_setzero_si128());
 }
 
+VISUM_INLINE vu8 vu8_min(vu8 a, vu8 b)
+{
+    return (vu8)_mm_min_epu8((__m128i)a, (__m128i)b);
+}
+
+VISUM_INLINE vu8 vu8_max(vu8 a, vu8 b)
+{
+    return (vu8)_mm_max_epu8((__m128i)a, (__m128i)b);
+}
+
+VISUM_INLINE vs16 vs16_min(vs16 a, vs16 b)
+{
+    return (vs16)_mm_min_epi16((__m128i)a, (__m128i)b);
+}
+
+VISUM_INLINE vs16 vs16_max(vs16 a, vs16 b)
+{
+    return (vs16)_mm_max_epi16((__m128i)a, (__m128i)b);
+}
+
 VISUM_INLINE vs32 vs32_min(vs32 a, vs32 b)
 {
     return b ^ ((a ^ b) & (a < b));

@@ -133,6 +133,12 @@ static void check_rearranging(const lanes *a, const lanes *b)
 static void check_integers(const lanes *a, const lanes *b)
 {
     const vs32 x = a->vector, y = b->vector;
+    for (int i = 0; i < VECTOR_BYTES; i++)
+        EXPECT(vu8_min((vu8)x, (vu8)y)[i] == visum_min32(a->u8[i], b->u8[i]) &&
+               vu8_max((vu8)x, (vu8)y)[i] == visum_max32(a->u8[i], b->u8[i]));
+    for (int i = 0; i < LANES16; i++)
+        EXPECT(vs16_min((vs16)x, (vs16)y)[i] == visum_min32(a->s16[i], b->s16[i]) &&
+               vs16_max((vs16)x, (vs16)y)[i] == visum_max32(a->s16[i], b->s16[i]));
     for (int i = 0, pair = 0; i < LANES32; i++, pair += 2) {
         const int64_t dot =
             (int64_t)a->s16[pair] * b->s16[pair] + (int64_t)a->s16[pair + 1] * b->s16[pair + 1];
