@@ -17,6 +17,16 @@ VISUM_INLINE uint64_t visum_add_words(uint64_t a, uint64_t b, bool real)
     return real ? visum_double_bits(visum_double_from_bits(a) + visum_double_from_bits(b)) : a + b;
 }
 
+typedef int32_t visum_merge_kind;
+enum { VISUM_MERGE_INTEGERS, VISUM_MERGE_REALS, VISUM_MERGE_LARGEST };
+
+/* Their sum, or the larger of two unsigned integers. A word of 0 changes nothing. */
+VISUM_INLINE uint64_t visum_merge_words(uint64_t a, uint64_t b, visum_merge_kind kind)
+{
+    return kind == VISUM_MERGE_LARGEST ? (a > b ? a : b)
+                                       : visum_add_words(a, b, kind == VISUM_MERGE_REALS);
+}
+
 /* Sums of several values over a block. Each thread puts its values in `table`, which is shared
  * memory of one word for each thread and value. */
 VISUM_INLINE void visum_block_put(uint64_t *table, int32_t index, uint64_t value)
@@ -24,12 +34,11 @@ VISUM_INLINE void visum_block_put(uint64_t *table, int32_t index, uint64_t value
     table[index * visum_block_threads() + visum_thread()] = value;
 }
 
-/* Then this sums the first `count` values: integers, or if `real`, the bits of doubles. It starts
- * and ends with a barrier.
+/* Then this merges each of the first `count` values. It starts and ends with a barrier.
  *
  * One warp sums each value. A shuffle tree in every warp would be slower, since all the warps come
  * here at once and share one shuffle unit. */
-VISUM_INLINE void visum_block_sums(uint64_t *table, int count, bool real)
+VISUM_INLINE void visum_block_merge(uint64_t *table, int count, visum_merge_kind kind)
 {
     const int32_t threads = visum_block_threads();
     visum_barrier();
@@ -38,20 +47,41 @@ VISUM_INLINE void visum_block_sums(uint64_t *table, int count, bool real)
         uint64_t *row = table + (int64_t)i * threads;
         uint64_t sum = 0;
         for (int32_t warp = 0; warp < threads >> 5; warp++)
-            sum = visum_add_words(sum, row[32 * warp + visum_lane()], real);
+            sum = visum_merge_words(sum, row[32 * warp + visum_lane()], kind);
         VISUM_UNROLL
         for (int lanes = 16; lanes; lanes /= 2)
-            sum = visum_add_words(sum, visum_shuffle_xor64(sum, lanes), real);
+            sum = visum_merge_words(sum, visum_shuffle_xor64(sum, lanes), kind);
         if (visum_lane() == 0)
             row[0] = sum;
     }
     visum_barrier();
 }
 
+/* The same for sums of integers, or if `real`, of the bits of doubles. */
+VISUM_INLINE void visum_block_sums(uint64_t *table, int count, bool real)
+{
+    visum_block_merge(table, count, real ? VISUM_MERGE_REALS : VISUM_MERGE_INTEGERS);
+}
+
 /* The sum of value `index`, afterwards. */
 VISUM_INLINE uint64_t visum_block_total(const uint64_t *table, int32_t index)
 {
     return table[(int64_t)index * visum_block_threads()];
+}
+
+/* A block's place in a grid that gives each image `parts` blocks. */
+typedef struct visum_block_share {
+    uint32_t image, part;
+    uint32_t thread; /* through all the blocks of the image */
+} visum_block_share;
+
+VISUM_INLINE visum_block_share visum_find_block_share(uint32_t parts)
+{
+    const uint32_t block = (uint32_t)visum_block();
+    const uint32_t image = block < parts ? 0 : block / parts, part = block - image * parts;
+    const visum_block_share share = {
+        image, part, part * (uint32_t)visum_block_threads() + (uint32_t)visum_thread()};
+    return share;
 }
 
 enum { VISUM_GRID_SUM_BITS = 52 };
@@ -109,6 +139,62 @@ VISUM_INLINE bool visum_block_is_last(uint32_t *arrivals, uint32_t blocks, uint3
     }
     visum_barrier();
     return *flag;
+}
+
+/* Words are posted XORed with this, so that none is 0. No total may equal it: as a double it is a
+ * NaN that no f32 gives, and as an integer -2^48 + 1. */
+#define VISUM_POSTED 0xffff000000000001
+
+VISUM_INLINE uint64_t visum_collect_posted(uint64_t *slot, uint64_t seen)
+{
+    /* Every block has arrived, so each is running and will post its words. */
+    while (!seen)
+        seen = visum_load_fresh64(slot);
+    *slot = 0;
+    return seen ^ VISUM_POSTED;
+}
+
+/* For every thread of `blocks` blocks, before visum_block_merge(), which hides the time that this
+ * takes. Its result is for visum_grid_gather(). */
+VISUM_INLINE uint64_t visum_grid_arrive(uint64_t *exchange)
+{
+    /* The offset is 0. If ptxas saw that, it would pool the warp's atomics and wait for the result.
+     */
+    const int32_t offset = visum_thread() - (visum_block_threads() - 1);
+    return offset >= 0 ? visum_atomic_add64(exchange + offset, 1) : 0;
+}
+
+/* Then, after the merge, this returns true in the last block to have arrived, whose table holds the
+ * totals of all, ready to be merged. The blocks are no more than the threads of one. `exchange` is
+ * 1 + count * blocks zeros, and is left so; `flag` is in shared memory. It waits for no fence. */
+VISUM_INLINE bool visum_grid_gather(uint64_t *table, int count, uint64_t *exchange,
+                                    uint64_t earlier, uint32_t block, uint32_t blocks,
+                                    uint32_t *flag)
+{
+    const uint32_t thread = (uint32_t)visum_thread();
+    if (thread < (uint32_t)count)
+        visum_atomic_add64(&exchange[1 + thread * blocks + block],
+                           visum_block_total(table, (int32_t)thread) ^ VISUM_POSTED);
+    if (visum_thread() == visum_block_threads() - 1)
+        *flag = earlier == blocks - 1;
+    visum_barrier();
+    if (!*flag)
+        return false;
+    if (thread == 0)
+        *exchange = 0;
+    VISUM_NO_UNROLL
+    for (int i = 0; i < count; i += 2) {
+        /* Two at a time, so that their loads overlap. */
+        uint64_t *slot = exchange + (1 + (uint32_t)i * blocks + thread);
+        const bool has_first = thread < blocks, has_second = has_first && i + 1 < count;
+        const uint64_t first = has_first ? visum_load_fresh64(slot) : 0;
+        const uint64_t second = has_second ? visum_load_fresh64(slot + blocks) : 0;
+        visum_block_put(table, i, has_first ? visum_collect_posted(slot, first) : 0);
+        if (i + 1 < count)
+            visum_block_put(table, i + 1,
+                            has_second ? visum_collect_posted(slot + blocks, second) : 0);
+    }
+    return true;
 }
 
 #endif

@@ -1,8 +1,8 @@
 /* mean_stddev: the descriptor and the CPU's driver. */
 #include <visum/stats.h>
 
-#include "core/op.h"
 #include "ops/stats/mean_stddev_drivers.h"
+#include "ops/stats/operands.h"
 
 enum {
     JOB_BYTES = SPAN_MAX_PIXELS,
@@ -136,13 +136,7 @@ const visum_op_def visum_op_def_mean_stddev = {
                         "results are 0.",
              .input_count = 2,
              .output_count = 2},
-    .inputs = {{.name = "src", .help = "the image", .types = VISUM_TYPES_ALL},
-               {.name = "mask",
-                .help = "pixels count where it is not 0",
-                .kind = VISUM_OPERAND_MASK,
-                .optional = 1,
-                .types = 1 << VISUM_U8,
-                .max_channels = 1}},
+    .inputs = {STATS_SOURCE, STATS_MASK},
     .outputs = {{.name = "mean", .help = "of each channel", .kind = VISUM_OPERAND_VECTOR},
                 {.name = "stddev", .help = "of each channel", .kind = VISUM_OPERAND_VECTOR}},
     .shapes = mean_stddev_shapes,

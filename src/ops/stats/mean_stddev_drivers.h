@@ -3,6 +3,7 @@
 #define VISUM_OPS_STATS_MEAN_STDDEV_DRIVERS_H
 
 #include "ops/stats/mean_stddev.h"
+#include "ops/stats/pixel_span.h"
 #include "simd/dispatch.h"
 
 void visum_mean_stddev_reference(visum_call *call);
@@ -13,11 +14,6 @@ mean_stddev_task visum_mean_stddev_task(const visum_call *call);
 
 /* Sets task->parts, and takes the scratch for their sums. */
 void visum_mean_stddev_divide(visum_call *call, mean_stddev_task *task, int64_t parts);
-
-/* Pixels first..end-1 of one image, counted along its rows. */
-typedef struct pixel_span {
-    int64_t image, first, end;
-} pixel_span;
 
 /* No span is longer, so that no lane overflows. */
 enum { SPAN_MAX_PIXELS = 1 << 18 };

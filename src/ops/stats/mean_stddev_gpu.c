@@ -1,4 +1,5 @@
 /* mean_stddev: the GPU's driver. It makes one launch. */
+#include "ops/stats/gpu_plans.h"
 #include "ops/stats/mean_stddev_drivers.h"
 
 extern const visum_module visum_module_mean_stddev_exact, visum_module_mean_stddev_real;
@@ -17,44 +18,23 @@ typedef struct packed_kernels {
 FOR_PIXELS(DECLARE_MODULE)
 static const packed_kernels packed_table[] = {FOR_PIXELS(LIST_KERNELS)};
 
-enum { WARP = 32, MAX_ROUNDS = 16 };
-
-/* Whether every row of every image starts at a multiple of `unit`, a power of two. */
-static bool rows_are_aligned(const visum_view *view, int64_t unit)
-{
-    const int64_t row_stride = view->height > 1 ? view->row_stride : 0;
-    return !(((uintptr_t)view->data | (uintptr_t)(row_stride | view->batch_stride)) &
-             (uintptr_t)(unit - 1));
-}
-
 static bool can_pack(const mean_stddev_task *task)
 {
     const int64_t size = visum_element_size(task->type);
     /* Only then does a pixel ever start at a multiple of 16. */
     const bool meets_alignment =
-        task->channels == 3 || rows_are_aligned(&task->src, task->channels * size);
+        task->channels == 3 || visum_rows_are_aligned(&task->src, task->channels * size);
     return (task->type <= VISUM_S16 || task->type == VISUM_F32) &&
            task->channels <= PACKED_MAX_CHANNELS && meets_alignment &&
            task->src.width * task->src.height <= PACKED_MAX_PIXELS;
-}
-
-/* Into how many blocks to cut work that one block would do in `rounds` rounds of loads, beside
- * `peers` - 1 other such pieces: as many as the GPU holds at once, and more if they would run long.
- */
-static int64_t count_parts(const visum_call *call, int resident, int64_t rounds, int64_t peers)
-{
-    const int64_t at_once = (int64_t)call->gpu->multiprocessors * resident;
-    if (peers == 1)
-        return visum_min(rounds, at_once);
-    return visum_min(rounds, visum_max(at_once / peers, visum_div_up(rounds, MAX_ROUNDS)));
 }
 
 static void plan_rows(mean_stddev_packed_args *args, int64_t group_pixels, int64_t threads)
 {
     const mean_stddev_task *task = &args->task;
     const int64_t width = task->src.width;
-    const bool aligned = rows_are_aligned(&task->src, 16) &&
-                         (!task->mask.data || rows_are_aligned(&task->mask, group_pixels));
+    const bool aligned = visum_rows_are_aligned(&task->src, 16) &&
+                         (!task->mask.data || visum_rows_are_aligned(&task->mask, group_pixels));
     const int64_t margin = task->mask.data && !aligned ? PACKED_MASK_MARGIN : 0;
     const int64_t groups = visum_max(width / group_pixels, 1);
     args->image_threads = (uint32_t)threads;
@@ -74,7 +54,7 @@ static void launch_packed(visum_call *call, mean_stddev_task task)
         visum_div_up(pixels, group_pixels * PACKED_GROUPS_IN_FLIGHT(task.channels));
     const int threads = (int)visum_min(visum_round_up(turns, WARP), PACKED_THREADS);
     const int64_t parts = visum_clamp(
-        count_parts(call, PACKED_RESIDENT, visum_div_up(turns, threads), task.src.batch),
+        visum_count_parts(call, PACKED_RESIDENT, visum_div_up(turns, threads), task.src.batch),
         visum_div_up(pixels, (int64_t)threads * PACKED_THREAD_PIXELS), threads);
 
     mean_stddev_packed_args args = {.task = task, .sign_bits = sign_bits_of(task.type)};
@@ -120,8 +100,8 @@ static void launch_general(visum_call *call, mean_stddev_task task)
     const int64_t rounds = visum_div_up(turns, teams);
     /* With more, the last block would take longer to merge the parts than to sum its own. */
     const int64_t most_parts = (int64_t)visum_sqrt((double)(rounds * teams));
-    const int64_t parts =
-        visum_min(count_parts(call, GENERAL_RESIDENT, rounds, task.src.batch * tiles), most_parts);
+    const int64_t parts = visum_min(
+        visum_count_parts(call, GENERAL_RESIDENT, rounds, task.src.batch * tiles), most_parts);
 
     const int64_t step = parts * teams, pixel_bytes = task.channels * visum_element_size(task.type);
     mean_stddev_general_args args = {.task = task,
