@@ -26,14 +26,22 @@ static phrase format_element(const void *values, int64_t index, visum_type type,
     return json && !isfinite(value) ? make_phrase("null") : format_number(value);
 }
 
+static void print_row(const visum_image *result, int64_t y, bool json)
+{
+    const char *row = (const char *)result->data + y * result->row_stride;
+    const char *joint = json ? ", " : " ";
+    for (int64_t i = 0; i < result->width * result->channels; i++)
+        printf("%s%s", i ? joint : "", format_element(row, i, result->type, json).text);
+}
+
 static void print_values(const visum_image *result, bool json)
 {
-    for (int64_t i = 0; i < result->width * result->channels; i++)
-        printf("%s%s",
-               !i     ? ""
-               : json ? ", "
-                      : " ",
-               format_element(result->data, i, result->type, json).text);
+    const bool nested = json && result->height > 1;
+    for (int64_t y = 0; y < result->height; y++) {
+        printf("%s%s", y ? ", " : "", nested ? "[" : "");
+        print_row(result, y, json);
+        fputs(nested ? "]" : "", stdout);
+    }
 }
 
 static void print_text_results(const command *cmd, const visum_image *outputs)

@@ -14,7 +14,7 @@ typedef int32_t visum_operand_kind;
 enum {
     VISUM_OPERAND_IMAGE = 0,
     VISUM_OPERAND_MASK = 1,   /* u8, the size of the first input; one may serve a whole batch */
-    VISUM_OPERAND_VECTOR = 2, /* a small result, with a value for each channel or the like */
+    VISUM_OPERAND_VECTOR = 2, /* a small result, with a value or a row for each channel */
     VISUM_OPERAND_SCALAR = 3  /* a small result of width 1 */
 };
 

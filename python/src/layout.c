@@ -56,6 +56,8 @@ axes find_result_axes(const visum_operand *output, axes input_axes, const visum_
     const bool batched = has_axis(input_axes, 'n');
     if (output->planar)
         return batched ? (axes){"nchw"} : (axes){"chw"};
+    if (kind == VISUM_OPERAND_VECTOR && result->height > 1)
+        return batched ? (axes){"nhw"} : (axes){"hw"};
     if (kind == VISUM_OPERAND_VECTOR)
         return batched ? (axes){"nw"} : (axes){"w"};
     if (kind == VISUM_OPERAND_SCALAR)
