@@ -1,5 +1,6 @@
 /* NPP as a peer. It is opened at run time and declared here, so the benchmark needs no toolkit. */
 #include <dlfcn.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -41,6 +42,8 @@ typedef struct npp_peer {
     /* Finds the function and its buffer. Returns false if NPP has none for the case. */
     bool (*prepare)(npp_run *run, void *library);
     int (*call)(const npp_run *run, const operands *slot);
+    /* The type that NPP gives an output, for a peer whose types are not visum's; or NULL. */
+    visum_type (*output_type)(const npp_run *run, int index);
 } npp_peer;
 
 static void *open_library(const char *name)
@@ -179,7 +182,110 @@ static int call_merge(const npp_run *run, const operands *slot)
                                     run->size, run->context);
 }
 
+/* For the reductions of an image with no mask and no other. */
+static bool prepare_reduction(npp_run *run, void *library, const char *stem,
+                              const char *buffer_stem)
+{
+    const visum_bench_case *spec = &run->ring->work->spec;
+    const char *layout = spec->channels == 3 ? "C3R" : "C1R";
+    if (spec->masked || spec->paired || (spec->channels != 1 && spec->channels != 3))
+        return false;
+    run->function = find_function(run, library, stem, layout);
+    return run->function && allocate_buffer(run, find_function(run, library, buffer_stem, layout));
+}
+
+static bool prepare_min_max(npp_run *run, void *library)
+{
+    return prepare_reduction(run, library, "nppiMinMaxIndx", "nppiMinMaxIndxGetBufferHostSize");
+}
+
+static int call_min_max(const npp_run *run, const operands *slot)
+{
+    typedef int function(void *, int, npp_size, void *, void *, void *, void *, void *,
+                         npp_context);
+    const visum_image *src = &slot->inputs[0], *out = slot->outputs;
+    return ((function *)run->function)(src->data, (int)src->row_stride, run->size, out[0].data,
+                                       out[1].data, out[2].data, out[3].data, run->buffer.data,
+                                       run->context);
+}
+
+static visum_type min_max_type(const npp_run *run, int index)
+{
+    return index < 2 ? run->ring->work->spec.type : VISUM_S32;
+}
+
+static bool prepare_sum(npp_run *run, void *library)
+{
+    return prepare_reduction(run, library, "nppiSum", "nppiSumGetBufferHostSize");
+}
+
+static int call_sum(const npp_run *run, const operands *slot)
+{
+    typedef int function(void *, int, npp_size, void *, double *, npp_context);
+    const visum_image *src = &slot->inputs[0];
+    return ((function *)run->function)(src->data, (int)src->row_stride, run->size, run->buffer.data,
+                                       slot->outputs[0].data, run->context);
+}
+
+static visum_type always_f64(const npp_run *run, int index)
+{
+    (void)run, (void)index;
+    return VISUM_F64;
+}
+
+static visum_type always_s32(const npp_run *run, int index)
+{
+    (void)run, (void)index;
+    return VISUM_S32;
+}
+
+static bool prepare_count_nonzero(npp_run *run, void *library)
+{
+    const visum_bench_case *spec = &run->ring->work->spec;
+    return spec->type == VISUM_U8 && spec->channels == 1 &&
+           prepare_reduction(run, library, "nppiCountInRange", "nppiCountInRangeGetBufferHostSize");
+}
+
+static int call_count_nonzero(const npp_run *run, const operands *slot)
+{
+    typedef int function(void *, int, npp_size, int *, uint8_t, uint8_t, void *, npp_context);
+    const visum_image *src = &slot->inputs[0];
+    return ((function *)run->function)(src->data, (int)src->row_stride, run->size,
+                                       slot->outputs[0].data, 1, 255, run->buffer.data,
+                                       run->context);
+}
+
+/* For the default bins, which are 256 and span the type. */
+static bool prepare_histogram(npp_run *run, void *library)
+{
+    typedef int sizer(npp_size, int, size_t *, npp_context);
+    const visum_bench_case *spec = &run->ring->work->spec;
+    const npp_function find_size =
+        find_function(run, library, "nppiHistogramEvenGetBufferSize", "C1R");
+    size_t size = 0;
+    if (spec->options || spec->masked || spec->channels != 1 || spec->type == VISUM_S16 ||
+        !find_size || ((sizer *)find_size)(run->size, 257, &size, run->context) < 0)
+        return false;
+    require(visum_image_alloc(&run->buffer, visum_stream_allocator(run->ring->stream), VISUM_U8,
+                              (int64_t)size + 1, 1, 1, 1));
+    run->function = find_function(run, library, "nppiHistogramEven", "C1R");
+    return run->function;
+}
+
+static int call_histogram(const npp_run *run, const operands *slot)
+{
+    typedef int function(void *, int, npp_size, int *, int, int, int, void *, npp_context);
+    const visum_image *src = &slot->inputs[0];
+    return ((function *)run->function)(
+        src->data, (int)src->row_stride, run->size, slot->outputs[0].data, 257, 0,
+        src->type == VISUM_U8 ? 256 : 65536, run->buffer.data, run->context);
+}
+
 static const npp_peer peers[] = {
+    {"min_max", "nppist", prepare_min_max, call_min_max, min_max_type},
+    {"sum", "nppist", prepare_sum, call_sum, always_f64},
+    {"count_nonzero", "nppist", prepare_count_nonzero, call_count_nonzero, always_s32},
+    {"histogram", "nppist", prepare_histogram, call_histogram, always_s32},
     {"mean_stddev", "nppist", prepare_mean_stddev, call_mean_stddev},
     {"transpose", "nppidei", prepare_transpose, call_transpose},
     {"flip", "nppig", prepare_flip, call_flip},
@@ -228,6 +334,26 @@ static void call_slot(const void *context, int64_t index)
     run->peer->call(run, &run->ring->slots[index % run->ring->count]);
 }
 
+/* NPP has written each output of the last slot as a plain array of its own type. */
+static bool retyped_outputs_agree(const npp_run *run)
+{
+    const workload *work = run->ring->work;
+    bool agrees = true;
+    for (int i = 0; i < work->op->info.output_count; i++) {
+        const visum_image *ours = &work->host.outputs[i];
+        visum_image theirs;
+        require(visum_image_alloc_like(&theirs, NULL, ours));
+        require(visum_copy(run->ring->stream, &run->ring->slots[run->ring->count - 1].outputs[i],
+                           &theirs));
+        const double limit = ours->type == VISUM_F64 ? PEER_TOLERANCE * work->scale : 0;
+        for (int64_t x = 0; x < ours->width; x++)
+            agrees &= fabs(visum_load_double(theirs.data, x, run->peer->output_type(run, i)) -
+                           visum_load_double(ours->data, x, ours->type)) <= limit;
+        require(visum_image_free(&theirs));
+    }
+    return agrees;
+}
+
 static void measure_peer(measurements *to, npp_run *run, const method *how)
 {
     const rotation *ring = run->ring;
@@ -239,7 +365,9 @@ static void measure_peer(measurements *to, npp_run *run, const method *how)
         return;
     }
     to->npp = time_launches(ring->stream, (job){call_slot, run, ring->count}, how);
-    to->npp_agrees = rotation_agrees(ring, ring->count - 1, PEER_TOLERANCE);
+    to->npp_agrees = run->peer->output_type
+                         ? retyped_outputs_agree(run)
+                         : rotation_agrees(ring, ring->count - 1, PEER_TOLERANCE);
 }
 
 void measure_npp(measurements *to, const rotation *ring, const method *how)

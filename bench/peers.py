@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import layout_peers
+import stats_peers
 
 try:
     import cv2 as cv2  # for the other modules too
@@ -97,3 +98,5 @@ TORCH = {
 
 OPENCV |= {name: Peer(function) for name, function in layout_peers.OPENCV.items()}
 TORCH |= {name: Peer(function) for name, function in layout_peers.TORCH.items()}
+OPENCV |= {name: Peer(function) for name, function in stats_peers.OPENCV.items()}
+TORCH |= {name: Peer(function) for name, function in stats_peers.TORCH.items()}

@@ -68,7 +68,7 @@ void workload_create(workload *work, const visum_op_def *op, visum_bench_case sp
     parse_option_text(&work->options, &op->info, spec.options, spec.channels, NULL);
     for (int i = 0; i < op->info.input_count; i++) {
         const bool is_mask = op->inputs[i].kind == VISUM_OPERAND_MASK;
-        if (op->inputs[i].optional && !(is_mask && spec.masked))
+        if (op->inputs[i].optional && !(is_mask ? spec.masked : spec.paired))
             continue;
         require(visum_image_alloc(&work->host.inputs[i], NULL, is_mask ? VISUM_U8 : spec.type,
                                   spec.width, spec.height, is_mask ? 1 : spec.channels,

@@ -141,3 +141,11 @@ def test_inputs_that_the_operation_refuses_are_named(cli):
 def test_wrong_options_are_refused_before_any_reading(cli, line, cause):
     fails(cli(*line.split()), 2, cause)
     assert listing() == ["in.png"]
+
+
+def test_a_result_with_a_row_for_each_channel(cli):
+    rows = [np.bincount(channel.ravel() // 64, minlength=4).tolist() for channel in noisy().T]
+    arguments = ["histogram", "in.png", "--bins", "4", *CPU]
+    assert strict_json(succeeds(cli(*arguments, "--json")))["counts"] == rows
+    text = ", ".join(" ".join(map(str, row)) for row in rows)
+    assert succeeds(cli(*arguments)).decode() == f"counts: {text}\n"

@@ -83,7 +83,8 @@ enum {
 typedef int32_t visum_norm_kind;
 enum {
     VISUM_NORM_L1 = 0, /* absolute values */
-    VISUM_NORM_L2 = 1  /* squares */
+    VISUM_NORM_L2 = 1, /* squares */
+    VISUM_NORM_INF = 2 /* the largest absolute value; for visum_norm() */
 };
 
 /* Numbers in host memory, as an option. They are consumed before the call returns. */

@@ -84,6 +84,16 @@ visum_status visum_op_plan(const visum_op_def *op, const visum_image *const *inp
     return VISUM_OK;
 }
 
+visum_status visum_check_same_shape(const visum_image *image, const char *name,
+                                    const visum_image *model, const char *model_name)
+{
+    if (image->width != model->width || image->height != model->height ||
+        image->channels != model->channels || image->batch != model->batch)
+        return VISUM_FAIL(VISUM_ERROR_SHAPE, "%s is %s, but %s is %s; they must match", name,
+                          describe_shape(image).text, model_name, describe_shape(model).text);
+    return VISUM_OK;
+}
+
 visum_status visum_check_writable(const visum_image *image, const char *name)
 {
     if (visum_view_overlaps_itself(image))

@@ -29,6 +29,7 @@ typedef struct visum_bench_case {
     double cpu_target;   /* how many times as fast as OpenCV; 0 for none */
     double host_target;  /* as gpu_target, until a small result is in pageable memory */
     int64_t offset;      /* the inputs are views that start this many pixels into wider rows */
+    bool paired;         /* whether optional images other than a mask are given */
 } visum_bench_case;
 
 typedef struct visum_op_def {
@@ -46,7 +47,8 @@ typedef struct visum_op_def {
     /* How many pixels around an output pixel decide it. NULL: the whole image. */
     int64_t (*reach)(const void *options);
     /* How far results may differ between devices, as a fraction of the largest finite magnitude in
-     * the first input. NULL or 0: the same bytes, though any NaN may stand for any other. */
+     * the inputs, masks aside. NULL or 0: the same bytes, though any NaN may stand for any other.
+     */
     double (*tolerance)(const visum_image *const *inputs);
 
     void (*reference)(visum_call *call);
@@ -96,6 +98,10 @@ visum_status visum_op_check_operands(const visum_op_def *op, const visum_stream 
 /* That an image has data, in memory that the stream works on. */
 visum_status visum_check_place(const visum_stream *stream, const visum_image *image,
                                const char *name);
+
+/* That two images have the same size, channels and batch count. */
+visum_status visum_check_same_shape(const visum_image *image, const char *name,
+                                    const visum_image *model, const char *model_name);
 
 /* That no two elements of an output share memory. */
 visum_status visum_check_writable(const visum_image *image, const char *name);

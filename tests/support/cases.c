@@ -175,8 +175,10 @@ static bool draw_outputs(test_case *drawn)
     for (int i = 0; i < op->info.output_count; i++)
         drawn->out[i] = draw_operand(drawn, &op->outputs[i], &shapes[i], false);
     drawn->in_place = drawn->in_place && same_shape(&drawn->in[0].values, &drawn->out[0].values);
-    if (op->tolerance)
-        drawn->tolerance = op->tolerance(inputs) * largest_finite_magnitude(&drawn->in[0].values);
+    for (int i = 0; op->tolerance && i < op->info.input_count; i++)
+        if (inputs[i] && op->inputs[i].kind != VISUM_OPERAND_MASK)
+            drawn->tolerance =
+                fmax(drawn->tolerance, op->tolerance(inputs) * largest_finite_magnitude(inputs[i]));
     return true;
 }
 
