@@ -210,8 +210,37 @@ VISUM_INLINE int32_t locate_byte(const transposition *work, int32_t byte)
     return byte + whole_cells(work, byte) * (tile_pitch(work) - work->cell_bytes);
 }
 
+/* The same word of every fourth row, from `row` on. */
+VISUM_INLINE void store_words(const transposition *work, uint8_t *to, int32_t byte, int32_t row,
+                              int32_t rows)
+{
+    int32_t places[IN_WORD];
+    VISUM_UNROLL
+    for (int i = 0; i < IN_WORD; i++)
+        places[i] = locate_byte(work, byte + i * PIECE_BYTES);
+    for (; row < rows; row += 4 * TEAMS) {
+        uint32_t words[4];
+        VISUM_UNROLL
+        for (int i = 0; i < 4; i++)
+            words[i] = gather_word(places, (row + i * TEAMS) * work->cell_bytes, PIECE_BYTES);
+        VISUM_UNROLL
+        for (int i = 0; i < 4; i++, to += TEAMS * work->dst.row_stride)
+            if (row + i * TEAMS < rows)
+                *(uint32_t *)(to + byte) = words[i];
+    }
+}
+
+VISUM_INLINE void store_pieces(const transposition *work, uint8_t *to, int32_t byte, int32_t row,
+                               int32_t rows)
+{
+    const int32_t place = locate_byte(work, byte);
+    for (; row < rows; row += TEAMS, to += TEAMS * work->dst.row_stride)
+        visum_store_bits(to + byte, PIECE_BYTES,
+                         load_staged(place + row * work->cell_bytes, PIECE_BYTES));
+}
+
 /* A team stores every fourth row, since those are aligned alike: as aligned words, and single
- * pieces around them. */
+ * pieces around them, which its last threads take. */
 VISUM_KERNEL(KERNEL, transposition, TRANSPOSITION_THREADS, 4)
 {
     const transposition_tile tile = own_tile(&args);
@@ -222,21 +251,12 @@ VISUM_KERNEL(KERNEL, transposition, TRANSPOSITION_THREADS, 4)
     uint8_t *to = tile.dst + team * args.dst.row_stride;
     const int32_t size = tile.height * args.cell_bytes;
     const int32_t head = visum_min32((int32_t)(-(uintptr_t)to & 3), size);
-    const int32_t words = (size - head) / 4, piece = rank * PIECE_BYTES;
+    const int32_t words = (size - head) / 4, piece = (TEAM - 1 - rank) * PIECE_BYTES;
     const int32_t single = piece < head ? piece : piece + 4 * words;
-    const int32_t single_place = locate_byte(&args, single);
-    int32_t places[IN_WORD];
-    VISUM_UNROLL
-    for (int i = 0; i < IN_WORD; i++)
-        places[i] = locate_byte(&args, head + 4 * rank + i * PIECE_BYTES);
-    for (int32_t row = team; row < tile.width; row += TEAMS, to += TEAMS * args.dst.row_stride) {
-        const int32_t moved = row * args.cell_bytes;
-        if (rank < words)
-            ((uint32_t *)(to + head))[rank] = gather_word(places, moved, PIECE_BYTES);
-        if (PIECE_BYTES < 4 && single < size)
-            visum_store_bits(to + single, PIECE_BYTES,
-                             load_staged(single_place + moved, PIECE_BYTES));
-    }
+    if (rank < words)
+        store_words(&args, to, head + 4 * rank, team, tile.width);
+    if (single < size)
+        store_pieces(&args, to, single, team, tile.width);
 }
 
 #endif
