@@ -33,17 +33,26 @@ typedef struct groups {
     const uint8_t *in[REPACK_MAX_INPUTS];
     uint8_t *out[REPACK_MAX_OUTPUTS];
     int64_t in_step, out_step, count;
-    /* What to prefetch with each of those blocks. */
+    /* What to prefetch with each of those blocks, and how that moves with each group of input. */
+    int64_t ahead_step;
     uintptr_t in_ahead[REPACK_MAX_INPUTS], out_ahead[REPACK_MAX_OUTPUTS];
 } groups;
 
-/* The processor's own prefetching starts anew at each page, and is slow to follow a mirrored row.
- * So we ask for the same place in the next row, or in a long row for a place further on. */
-static uintptr_t look_ahead(const repack_plan *plan, const repack_plane *plane, int64_t step)
+/* The processor's own prefetching starts anew at each page, and is slow to follow mirrored rows.
+ * So we ask for the next row, in ascending order; or in a long row, for a place further on. */
+static bool prefetches_next_row(const repack_plan *plan)
 {
-    enum { SHORT_ROW_BYTES = 32768, DISTANCE = 4096 };
-    if (plan->height > 1 && plan->width * llabs(step) <= SHORT_ROW_BYTES)
-        return (uintptr_t)plane->row_stride;
+    enum { SHORT_ROW_BYTES = 32768 };
+    return plan->height > 1 && plan->width * abs(plan->step) <= SHORT_ROW_BYTES;
+}
+
+/* From the span's first pixel in a plane, to the first place to ask for. */
+static uintptr_t look_ahead(const repack_plan *plan, const repack_span *span,
+                            const repack_plane *plane, int64_t step)
+{
+    enum { DISTANCE = 4096 };
+    if (prefetches_next_row(plan))
+        return (uintptr_t)(plane->row_stride + visum_min((span->width - 1) * step, 0));
     return (uintptr_t)(step < 0 ? -DISTANCE : DISTANCE);
 }
 
@@ -61,19 +70,21 @@ static void find_groups(groups *found, const repack_tables *tables, const repack
     const repack_plan *plan = &tables->plan;
     found->in_step = (int64_t)tables->group * plan->step;
     found->out_step = (int64_t)tables->group * plan->dst.pixel_bytes;
+    found->ahead_step = prefetches_next_row(plan) ? llabs(found->in_step) : found->in_step;
     const int64_t lowest = plan->step < 0 ? found->in_step - plan->step : 0;
     int64_t plane = 0, byte = 0;
     for (int i = 0; i < tables->inputs; i++) {
         found->in[i] = span->src[plane] + (lowest + byte);
         found->in_ahead[i] = (uintptr_t)span->src[plane] + (uintptr_t)(byte * BLOCKS) +
-                             look_ahead(plan, &plan->src.planes[plane], plan->step);
+                             look_ahead(plan, span, &plan->src.planes[plane], plan->step);
         next_block(&plane, &byte, llabs(found->in_step));
     }
     plane = 0;
     for (int i = 0; i < tables->outputs; i++) {
         found->out[i] = span->dst[plane] + byte;
-        found->out_ahead[i] = (uintptr_t)span->dst[plane] + (uintptr_t)(byte * BLOCKS) +
-                              look_ahead(plan, &plan->dst.planes[plane], plan->dst.pixel_bytes);
+        found->out_ahead[i] =
+            (uintptr_t)span->dst[plane] + (uintptr_t)(byte * BLOCKS) +
+            look_ahead(plan, span, &plan->dst.planes[plane], plan->dst.pixel_bytes);
         next_block(&plane, &byte, found->out_step);
     }
 }
@@ -116,7 +127,7 @@ VISUM_INLINE void repack_groups(const repack_tables *tables, const groups *given
         const int64_t group = visum_min(next, all.count - BLOCKS);
 #pragma GCC unroll 6
         for (int in = 0; in < inputs; in++) {
-            prefetch(all.in_ahead[in], group * all.in_step);
+            prefetch(all.in_ahead[in], group * all.ahead_step);
             blocks[in] = load_groups(all.in[in] + group * all.in_step, all.in_step);
         }
 #pragma GCC unroll 6

@@ -79,6 +79,18 @@ VISUM_INLINE void transpose_cells(const region *given, size_t size, size_t moved
     }
 }
 
+/* The processor cannot follow so many rows by itself. A source's line serves several strips, so
+ * each asks for its share of them. */
+VISUM_INLINE void prefetch_strips(const region *part, int64_t x, int64_t y, int size)
+{
+    enum { CELLS_AHEAD = 16, BYTES_AHEAD = 192 };
+    const int64_t side = BLOCK_BYTES / spread_size(size), share = x / side % BLOCKS * side;
+    for (int64_t i = 0; i < side; i++) {
+        prefetch((uintptr_t)part->dst, (x + CELLS_AHEAD + i) * part->dst_stride + y * size);
+        prefetch((uintptr_t)part->src, (y + share + i) * part->src_stride + x * size + BYTES_AHEAD);
+    }
+}
+
 VISUM_INLINE void transpose_rest(region part, int64_t x, int64_t y, int size)
 {
     part.src += y * part.src_stride + x * size;
@@ -99,9 +111,12 @@ VISUM_INLINE void transpose_vectors(const region *given, int size)
         transpose_cells(given, (size_t)size, (size_t)spread_size(size));
         return;
     }
-    for (int64_t x = 0; x < width; x += across)
-        for (int64_t y = 0; y < height; y += down)
+    for (int64_t y = 0; y < height; y += down) {
+        for (int64_t x = 0; x < width; x += across) {
+            prefetch_strips(&part, x, y, size);
             transpose_strip(&part, visum_min(x, width - across), visum_min(y, height - down), size);
+        }
+    }
     if (margin) {
         transpose_rest(part, width, 0, size);
         transpose_rest(part, 0, height, size);
