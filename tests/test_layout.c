@@ -221,6 +221,27 @@ static void a_batch_of_70000_and_a_row_of_3000000(void **state)
     check_operation(*state, "flip", random_values(VISUM_U8, 3000000, 1, 1, 1), NULL, NULL);
 }
 
+/* The rows lie just where further pixels would, and the sanitizer watches the byte between them. */
+static void decimating_reads_nothing_between_rows(void **state)
+{
+    const visum_image parent = visum_dense_image(VISUM_U8, 64, 8, 1, 1);
+    layout where = dense_layout(&parent);
+    where.view.width = 63;
+    visum_image values = random_values(VISUM_U8, 63, 8, 1, 1), kept = values;
+    kept.width = 32;
+    kept.pixel_stride = 2;
+    guarded_image src =
+        guarded_create(*state, &where, visum_stream_allocator(*state)->memory, &values);
+    guarded_image dst = place(*state, &kept, false, NULL);
+    visum_decimate_options options = visum_decimate_defaults();
+    options.step_y = 1;
+    assert_ok(visum_decimate(*state, &src.image, &dst.image, &options));
+    assert_holds(&dst, &kept);
+    guarded_destroy(&src);
+    guarded_destroy(&dst);
+    assert_ok(visum_image_free(&values));
+}
+
 static void a_border_of_very_large_pixels(void **state)
 {
     visum_image values = random_values(VISUM_F64, 3, 2, 200, 1);
@@ -242,6 +263,7 @@ int main(void)
         cmocka_unit_test(several_tiles_of_every_cell_size),
         cmocka_unit_test(rows_of_several_segments),
         cmocka_unit_test(a_batch_of_70000_and_a_row_of_3000000),
+        cmocka_unit_test(decimating_reads_nothing_between_rows),
         cmocka_unit_test(a_border_of_very_large_pixels),
     };
     return run_on_each_device(tests);

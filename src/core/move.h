@@ -9,11 +9,15 @@
 
 enum { MOVE_JOB_BYTES = 512 << 10 };
 
-/* Other views of the same elements, which make a copy do more. In a dry run there is no data. */
+/* Other views of the same elements, which make a copy do more. */
 
+/* In integers, since in a dry run the address is of no object, and may wrap around. */
 static inline void *visum_data_at(const visum_image *image, int64_t y, int64_t x, int64_t c)
 {
-    return image->data ? visum_element_at(image, 0, y, x, c) : NULL;
+    const int64_t offset =
+        y * image->row_stride + x * image->pixel_stride + c * image->channel_stride;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return (void *)((uintptr_t)image->data + (uintptr_t)offset);
 }
 
 static inline visum_image visum_transposed(const visum_image *image)

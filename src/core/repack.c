@@ -61,9 +61,12 @@ static bool rows_follow(const repack_side *side, int64_t row_bytes)
     return true;
 }
 
-/* Longer rows have fewer ends. */
+/* Longer rows have fewer ends. But skipped pixels are read, and the gap between two rows may be no
+ * part of the view. */
 static void join_rows(repack_plan *plan)
 {
+    if (plan->height > 1 && abs(plan->step) > plan->src.pixel_bytes)
+        return;
     if (plan->height > 1 && (!rows_follow(&plan->src, plan->width * plan->step) ||
                              !rows_follow(&plan->dst, plan->width * plan->dst.pixel_bytes)))
         return;
