@@ -50,7 +50,7 @@ static bool map_images(side_map *map, const visum_image *images, int64_t count)
     for (int64_t i = 0; i < count; i++)
         if (!map_image(map, &images[i]))
             return false;
-    return true;
+    return map->side.count > 0 && map->side.pixel_bytes > 0;
 }
 
 static bool rows_follow(const repack_side *side, int64_t row_bytes)
