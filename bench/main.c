@@ -121,6 +121,33 @@ static bool run_row(const settings *chosen, workload *work, const visum_device_i
     return print_row(work, &got, chosen->json);
 }
 
+/* The operations of the table, and then expressions, each of which replaces the one before. */
+static const visum_op_def *find_rows(int index, const visum_bench_case **rows,
+                                     visum_expression **expression)
+{
+    static const struct {
+        const char *text;
+        visum_bench_case rows[2];
+    } expressions[] = {
+        {"count(abs(a - b) > 25)",
+         {{"difference, threshold, count", VISUM_U8, 3840, 2160, 1, 1, .gpu_target = 8.5,
+           .cpu_target = 1}}},
+        {"min(max(abs(a - b), c) + a, 200) & b",
+         {{"a chain of five", VISUM_U8, 3840, 2160, 1, 1, .cpu_target = 2}}},
+    };
+    const visum_op_def *op = benchmarked_operation(index);
+    *rows = op ? op->bench : NULL;
+    for (int i = 0; !op && benchmarked_operation(i); i++)
+        index--;
+    visum_expression_destroy(*expression);
+    *expression = NULL;
+    if (op || index >= VISUM_COUNT(expressions))
+        return op;
+    require(visum_expression_create(expression, expressions[index].text));
+    *rows = expressions[index].rows;
+    return visum_op_def_of(visum_expression_op(*expression));
+}
+
 int main(int count, char **arguments)
 {
     const settings chosen = parse_arguments(count, arguments);
@@ -134,9 +161,11 @@ int main(int count, char **arguments)
 
     int rows = 0;
     bool all_right = true;
-    for (int32_t i = 0; benchmarked_operation(i); i++) {
-        const visum_op_def *op = benchmarked_operation(i);
-        for (const visum_bench_case *spec = op->bench; spec && spec->label; spec++) {
+    visum_expression *expression = NULL;
+    const visum_bench_case *spec = NULL;
+    const visum_op_def *op = NULL;
+    for (int i = 0; (op = find_rows(i, &spec, &expression)); i++) {
+        for (; spec && spec->label; spec++) {
             if (!is_chosen(&chosen, &op->info, spec))
                 continue;
             if (!rows)

@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import arith_peers  # noqa: F401 (it adds to the tables of peers)
 import numpy as np
 import peers
 from peer_timing import Case, Method, Timing, time_compiled, time_eager, time_opencv

@@ -30,8 +30,12 @@ void allocate_outputs(const workload *work, operands *all)
     const visum_image *inputs[VISUM_MAX_OPERANDS];
     point_at(inputs, all->inputs);
     require(visum_op_shapes(&work->op->info, inputs, &work->options.options, all->outputs));
-    for (int i = 0; i < work->op->info.output_count; i++)
+    for (int i = 0; i < work->op->info.output_count; i++) {
         require(visum_image_alloc_like(&all->outputs[i], NULL, &all->outputs[i]));
+        if (visum_op_keeps_output(&work->op->info, inputs, i))
+            memset(all->outputs[i].data, 0,
+                   (size_t)(all->outputs[i].batch_stride * all->outputs[i].batch));
+    }
 }
 
 void run_workload(const workload *work, visum_stream *stream, const operands *all)

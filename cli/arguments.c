@@ -1,5 +1,7 @@
 /* Turns arguments into a command. Not getopt_long(), whose abbreviations would take `--h` for
  * `--help`, and would change their meaning whenever an operation gains an option. */
+#include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -92,6 +94,16 @@ static bool parse_list(const char *text, const visum_option *option, visum_list 
     return true;
 }
 
+visum_list read_numbers(const char *text)
+{
+    static const visum_option any = {.kind = VISUM_OPTION_LIST, .min = -DBL_MAX, .max = DBL_MAX};
+    visum_list list = {0};
+    if (parse_list(text, &any, &list))
+        return list;
+    free((void *)list.values);
+    return (visum_list){0};
+}
+
 static visum_status bad_value(const visum_option *option, const char *text)
 {
     return visum_set_error(VISUM_ERROR_ARGUMENT, "--%s is '%s'; it must be %s",
@@ -160,8 +172,20 @@ static visum_status set_input(command *cmd, int32_t index, const char *path)
     return VISUM_OK;
 }
 
+static visum_status take_variable(command *cmd, const char *text)
+{
+    const size_t length = strcspn(text, "=");
+    for (int32_t i = 0; text[length] && i < cmd->op->input_count; i++)
+        if (spells(text, length, visum_op_input(cmd->op, i)->name))
+            return set_input(cmd, i, text + length + 1);
+    return visum_set_error(VISUM_ERROR_ARGUMENT,
+                           "'%s' is not NAME=VALUE for a variable of the expression", text);
+}
+
 static visum_status take_input(command *cmd, const char *path)
 {
+    if (cmd->has_variables)
+        return take_variable(cmd, path);
     int count = 0;
     for (int32_t i = 0; i < cmd->op->input_count; i++) {
         if (visum_op_input(cmd->op, i)->optional)
@@ -231,7 +255,8 @@ static visum_status take_arguments(command *cmd, char **arguments)
     visum_status status = VISUM_OK;
     while (status >= 0 && *arguments) {
         const char *text = *arguments++;
-        if (flags_ended || text[0] != '-' || text[1] == '\0') {
+        if (flags_ended || text[0] != '-' || text[1] == '\0' || isdigit((unsigned char)text[1]) ||
+            text[1] == '.') {
             status = take_input(cmd, text);
         } else if (strcmp(text, "--") == 0) {
             flags_ended = true;
@@ -254,6 +279,10 @@ static visum_status check_inputs(const command *cmd)
     phrase name = dashed(cmd->op->name);
     int from_standard_input = 0;
     for (int32_t i = 0; i < cmd->op->input_count; i++) {
+        if (!cmd->input_paths[i] && !visum_op_input(cmd->op, i)->optional && cmd->has_variables)
+            return visum_set_error(VISUM_ERROR_ARGUMENT,
+                                   "the expression needs %s=FILE or a number for it",
+                                   visum_op_input(cmd->op, i)->name);
         if (!cmd->input_paths[i] && !visum_op_input(cmd->op, i)->optional)
             return visum_set_error(VISUM_ERROR_ARGUMENT,
                                    "%s needs an input file; 'visum %s --help' shows how", name.text,
@@ -302,6 +331,7 @@ visum_status parse_command(command *cmd, const visum_op *op, char **arguments)
                      .input_paths = allocate((size_t)op->input_count, sizeof(char *)),
                      .output_paths = allocate((size_t)op->output_count, sizeof(char *)),
                      .device = "auto",
+                     .has_variables = !visum_op_find(op->name),
                      .help = asks_for_help(arguments),
                      .read = visum_read_defaults(),
                      .write = visum_write_defaults()};

@@ -15,6 +15,7 @@ typedef struct command {
     const char **output_paths; /* one for each of its outputs; NULL for a small result */
     void *options;             /* its options struct, which owns its lists; NULL if it has none */
     const char *device;
+    bool has_variables; /* it is an expression, whose inputs come as NAME=VALUE */
     bool json, help;
     visum_read_options read;
     visum_write_options write;
@@ -24,12 +25,16 @@ typedef struct command {
 visum_status parse_command(command *cmd, const visum_op *op, char **arguments);
 void free_command(command *cmd);
 
+/* Numbers between commas, as a list to free(); with no values if the text is anything else. */
+visum_list read_numbers(const char *text);
+
 visum_status run_command(const command *cmd);
 
 /* `outputs` are in host memory. */
 visum_status print_results(const command *cmd, const char *device, const visum_image *outputs);
 visum_status print_info(bool json);
 void print_help(void);
+void print_evaluate_help(void);
 void print_op_help(const visum_op *op);
 
 /* A short text, returned by value so that it can be an argument of printf(). */

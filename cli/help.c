@@ -93,6 +93,7 @@ void print_help(void)
 {
     puts("Usage: visum OPERATION INPUT... [-o OUTPUT] [OPTION...]\n"
          "       visum OPERATION --help\n"
+         "       visum evaluate EXPRESSION NAME=VALUE... [-o OUTPUT] [OPTION...]\n"
          "       visum info [--json]\n"
          "       visum --version");
     print_paragraph("Computer vision with the same answers on the CPU and the GPU. An input is a "
@@ -105,6 +106,24 @@ void print_help(void)
     print_common_options(true);
     print_paragraph("The exit status is 0 for success, 2 for wrong arguments, and 1 for any other "
                     "failure");
+}
+
+void print_evaluate_help(void)
+{
+    puts("Usage: visum evaluate EXPRESSION NAME=VALUE... [-o OUTPUT] [OPTION...]\n\n"
+         "  visum evaluate \"0.7*a + 0.3*b\" a=one.png b=two.png -o mix.png\n"
+         "  visum evaluate \"count(abs(a - b) > t)\" a=one.png b=two.png t=25");
+    print_paragraph("Computes an expression in one pass. A value is a file, a number, or a number "
+                    "for each channel, between commas. "
+                    "Each part of the expression between commas is a result: sum, mean, count, and "
+                    "min and max of one argument are printed, and any other needs an -o");
+    puts("\nOptions:");
+    print_entry("--dtype NAME",
+                "The type of the images that it gives, such as u8, u16 or f32. By default it "
+                "follows from the inputs",
+                NULL);
+    print_entry("--mask FILE", "The pixels to work on: where it is not 0", NULL);
+    print_common_options(true);
 }
 
 /* Of the types that files can give. */

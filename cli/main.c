@@ -69,20 +69,34 @@ static const visum_op *find_op(const char *name)
     return op;
 }
 
-static visum_status run_op(const char *name, char **arguments)
+static visum_status run_op(const visum_op *op, char **arguments)
 {
-    const visum_op *op = find_op(name);
-    if (!op)
-        return visum_set_error(
-            VISUM_ERROR_ARGUMENT, "%s '%s'; 'visum --help' lists them",
-            name[0] == '-' ? "an operation must come before" : "there is no operation", name);
     command cmd;
     visum_status status = parse_command(&cmd, op, arguments);
-    if (status >= 0 && cmd.help)
+    if (status >= 0 && cmd.help && cmd.has_variables)
+        print_evaluate_help();
+    else if (status >= 0 && cmd.help)
         print_op_help(op);
     else if (status >= 0)
         status = run_command(&cmd);
     free_command(&cmd);
+    return status;
+}
+
+static visum_status run_expression(char **arguments)
+{
+    if (!arguments[0])
+        return visum_set_error(VISUM_ERROR_ARGUMENT,
+                               "evaluate needs an expression; 'visum evaluate --help' shows how");
+    if (!strcmp(arguments[0], "--help") || !strcmp(arguments[0], "-h")) {
+        print_evaluate_help();
+        return VISUM_OK;
+    }
+    visum_expression *expression = NULL;
+    visum_status status = visum_expression_create(&expression, arguments[0]);
+    if (status >= 0)
+        status = run_op(visum_expression_op(expression), arguments + 1);
+    visum_expression_destroy(expression);
     return status;
 }
 
@@ -105,7 +119,14 @@ static visum_status dispatch(char **arguments)
     }
     if (strcmp(arguments[0], "info") == 0)
         return run_info(arguments + 1);
-    return run_op(arguments[0], arguments + 1);
+    if (strcmp(arguments[0], "evaluate") == 0)
+        return run_expression(arguments + 1);
+    if (!find_op(arguments[0]))
+        return visum_set_error(VISUM_ERROR_ARGUMENT, "%s '%s'; 'visum --help' lists them",
+                               arguments[0][0] == '-' ? "an operation must come before"
+                                                      : "there is no operation",
+                               arguments[0]);
+    return run_op(find_op(arguments[0]), arguments + 1);
 }
 
 int main(int argc, char **argv)

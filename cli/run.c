@@ -29,6 +29,8 @@ static image_set make_set(int32_t count)
 static void free_set(image_set *set)
 {
     for (int32_t i = 0; i < set->count; i++) {
+        if (set->host[i].flags == VISUM_IMAGE_SCALAR)
+            free(set->host[i].data);
         visum_image_free(&set->host[i]);
         visum_image_free(&set->gpu[i]);
     }
@@ -82,8 +84,14 @@ static visum_status read_inputs(job *work)
     for (int32_t i = 0; i < work->inputs.count; i++) {
         if (!cmd->input_paths[i])
             continue;
-        visum_status status =
-            visum_image_read(&work->inputs.host[i], cmd->input_paths[i], &cmd->read);
+        const bool may_be_scalar = visum_op_input(cmd->op, i)->kind == VISUM_OPERAND_VALUE;
+        const visum_list numbers =
+            may_be_scalar ? read_numbers(cmd->input_paths[i]) : (visum_list){0};
+        if (numbers.values)
+            work->inputs.host[i] = visum_scalar(numbers.values, numbers.count);
+        visum_status status = numbers.values ? VISUM_OK
+                                             : visum_image_read(&work->inputs.host[i],
+                                                                cmd->input_paths[i], &cmd->read);
         if (status < 0)
             return status;
         work->inputs.in_use[i] = &work->inputs.host[i];
@@ -110,7 +118,7 @@ static visum_status place_on_gpu(visum_stream *stream, image_set *set, bool uplo
 {
     visum_status status = VISUM_OK;
     for (int32_t i = 0; status >= 0 && i < set->count; i++) {
-        if (!set->in_use[i])
+        if (!set->in_use[i] || set->in_use[i]->flags == VISUM_IMAGE_SCALAR)
             continue;
         set->in_use[i] = &set->gpu[i];
         status =
@@ -123,8 +131,13 @@ static visum_status place_on_gpu(visum_stream *stream, image_set *set, bool uplo
 
 static visum_status run_op(const job *work)
 {
-    return visum_op_run(work->cmd->op, work->stream, work->inputs.in_use, work->outputs.in_use,
-                        work->cmd->options);
+    visum_status status = VISUM_OK;
+    for (int32_t i = 0; status >= 0 && i < work->outputs.count; i++)
+        if (visum_op_keeps_output(work->cmd->op, work->inputs.in_use, i))
+            status = visum_fill(work->stream, work->outputs.in_use[i], &(double){0}, 1);
+    return status < 0 ? status
+                      : visum_op_run(work->cmd->op, work->stream, work->inputs.in_use,
+                                     work->outputs.in_use, work->cmd->options);
 }
 
 static visum_status run_op_on_gpu(job *work)

@@ -8,6 +8,9 @@ add_library(visum-objects OBJECT ${sources})
 target_include_directories(visum-objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
 set_source_files_properties(core/status.c PROPERTIES
                             COMPILE_DEFINITIONS VISUM_VERSION_TEXT="${PROJECT_VERSION}")
+# gcc vectorises no loop that compares floats unless it may ignore their traps.
+set_source_files_properties(ops/arith/tiles_simd.c PROPERTIES
+                            COMPILE_OPTIONS "-fno-trapping-math;-funroll-loops")
 if(simd_sources)
     visum_add_simd_objects(visum-simd ${simd_sources})
 endif()
@@ -54,6 +57,7 @@ foreach(bits 8 16 32)
                           BITS=${bits} CHANNELS=${channels})
     endforeach()
 endforeach()
+visum_add_kernels(expression_finish ops/arith/folds.cu)
 
 function(add_packed_fold name family bits slots)
     visum_add_kernels(${name} ops/stats/fold_packed.cu

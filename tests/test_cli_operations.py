@@ -149,3 +149,25 @@ def test_a_result_with_a_row_for_each_channel(cli):
     assert strict_json(succeeds(cli(*arguments, "--json")))["counts"] == rows
     text = ", ".join(" ".join(map(str, row)) for row in rows)
     assert succeeds(cli(*arguments)).decode() == f"counts: {text}\n"
+
+
+def test_evaluate_takes_files_and_numbers(cli):
+    Image.fromarray(noisy()[::-1]).save("b=1.png")
+    values = ["a=in.png", "b=b=1.png", "w=0.25,0.5,-1"]
+    succeeds(cli("evaluate", "w*a + b/2", *values, "-o", "out.png", *CPU))
+    expected = np.rint(noisy() * [0.25, 0.5, -1] + noisy()[::-1] / 2).clip(0, 255)
+    np.testing.assert_array_equal(load("out.png"), expected)
+    result = strict_json(succeeds(cli("evaluate", "sum(a)", "a=in.png", "--json", *CPU)))
+    assert result["result"] == noisy().sum(axis=(0, 1)).tolist()
+    assert b"NAME=VALUE" in succeeds(cli("evaluate", "--help"))
+    fails(cli("evaluate", "a +", "a=in.png"), 2, "position 4")
+    fails(cli("evaluate", "sum(a + b)", "a=in.png"), 2, "needs b=FILE")
+    fails(cli("evaluate", "sum(a)", "in.png"), 2, "'in.png' is not NAME=VALUE")
+
+
+def test_a_named_operation_takes_a_number_and_a_mask(cli):
+    mask = noisy(1) > 130
+    Image.fromarray(mask).save("mask.png")
+    succeeds(cli("add", "-5", "in.png", "--mask", "mask.png", "-o", "out.png", *CPU))
+    expected = (noisy().astype(int) - 5).clip(0) * mask[..., None]
+    np.testing.assert_array_equal(load("out.png"), expected)

@@ -25,9 +25,9 @@ typedef struct device {
 
 static struct {
     const char *op_name; /* NULL for all */
-    int64_t seed, rounds, only_case;
+    int64_t seed, rounds, only_case, expression;
     double scale;
-} settings = {.seed = 1, .only_case = -1, .scale = 1};
+} settings = {.seed = 1, .only_case = -1, .expression = -1, .scale = 1};
 
 static device devices[MAX_DEVICES];
 static int device_count, failures;
@@ -85,7 +85,8 @@ static void note_path(void *context, const char *path)
     kernel_record *kernel = is_gpu(on) ? find_kernel_record(path) : NULL;
     if (kernel)
         kernel->launched = true;
-    if (kernel || strcmp(path, on->name + strlen("cpu:")) == 0)
+    if (kernel || (is_gpu(on) && strcmp(path, "expression") == 0) ||
+        strcmp(path, on->name + strlen("cpu:")) == 0)
         on->fast_paths++;
     else
         on->foreign_paths++;
@@ -105,7 +106,7 @@ static guarded_image place_operand(device *on, const case_operand *operand, bool
         return (guarded_image){0};
     return guarded_create(on->stream, &operand->where,
                           is_gpu(on) ? operand->gpu_memory : VISUM_MEMORY_PAGEABLE,
-                          is_input ? &operand->values : NULL);
+                          is_input ? &operand->values : initial_contents(operand));
 }
 
 static placed_case place_case(const test_case *source, device *on)
@@ -300,6 +301,8 @@ static void run_reference(const test_case *source)
 /* The stand-in's two GPUs are slow, so they share the cases. */
 static bool has_turn(const device *on, const test_case *source)
 {
+    if (is_gpu(on) && standin() && !standin_can_run(source->op))
+        return false;
     if (!is_gpu(on) || !standin() || visum_gpu_count() == 1)
         return true;
     return visum_stream_gpu(on->stream) == (source->random.counter % 3 == 0);
@@ -314,6 +317,8 @@ static bool run_case(const visum_op_def *op, int64_t index)
         snprintf(case_text, sizeof case_text,
                  "  test_differential %s --seed %" PRId64 " --scale %g --case %" PRId64 "\n",
                  op->info.name, settings.seed, settings.scale, index);
+        if (!visum_op_find(op->info.name))
+            visum_append(case_text, sizeof case_text, "  of %s\n", op->info.details);
         describe_case(&drawn, case_text, sizeof case_text);
         run_reference(&drawn);
         for (int i = 0; i < device_count; i++)
@@ -329,13 +334,16 @@ static void check_paths(const visum_op_def *op, device *on)
 {
     if (on->foreign_paths)
         fail("%s took a path on %s that belongs to another device", op->info.name, on->name);
-    if (!on->fast_paths && !(op->flags & VISUM_OP_MOVES))
+    const bool may_run = !is_gpu(on) || !standin() || standin_can_run(op);
+    if (may_run && !on->fast_paths && !(op->flags & VISUM_OP_MOVES))
         fail("%s never took the fast path of %s", op->info.name, on->name);
     on->fast_paths = on->foreign_paths = 0;
 }
 
 static void run_rounds(const visum_op_def *op, int64_t first_round, int64_t rounds)
 {
+    if (is_gpu(&devices[0]) && standin() && !standin_can_run(op))
+        return;
     const int failures_before = failures;
     const int64_t first = first_round * cases_in_round(op), count = rounds * cases_in_round(op);
     int64_t taken = 0;
@@ -354,10 +362,12 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* visum_fill() has no descriptor, so test_fill.c accounts for its kernels. */
+/* visum_fill() has no descriptor, so test_fill.c accounts for its kernels. The stand-in runs no
+ * expression. */
 static bool is_idle(const kernel_record *kernel)
 {
-    return !kernel->launched && !starts_with(kernel->name, "fill_");
+    return !kernel->launched && !starts_with(kernel->name, "fill_") &&
+           !(standin() && starts_with(kernel->name, "expression_"));
 }
 
 /* A module is taken to serve the operations whose names open its own; if none does, any. */
@@ -383,7 +393,8 @@ static void launch_every_kernel(void)
     for (int extra = 0; extra < MAX_EXTRA_ROUNDS; extra++)
         for (int i = 0; visum_op_at(i) && !failures; i++)
             if (may_launch_idle_kernel(visum_op_at(i)))
-                run_rounds(visum_op_def_of(visum_op_at(i)), settings.rounds + extra, 1);
+                run_rounds(visum_op_def_of(visum_op_at(i)), visum_max(settings.rounds, 4) + extra,
+                           1);
     if (failures)
         return;
     for (const kernel_record *kernel = kernel_records(); kernel->module; kernel++)
@@ -391,17 +402,38 @@ static void launch_every_kernel(void)
             fail("no case launched kernel %s of module %s", kernel->name, kernel->module->name);
 }
 
-static void run_all_operations(void)
+static void run_chosen(const visum_op_def *op)
 {
-    for (int i = 0; visum_op_at(i); i++)
-        run_rounds(visum_op_def_of(visum_op_at(i)), 0, settings.rounds);
-    if (is_gpu(&devices[device_count - 1]))
+    if (settings.only_case >= 0 && !run_case(op, settings.only_case))
+        fail("%s", visum_last_error());
+    const bool is_thorough =
+        is_gpu(&devices[device_count - 1]) && !standin() && standin_can_run(op);
+    if (settings.only_case < 0)
+        run_rounds(op, 0, settings.rounds ? settings.rounds : is_thorough ? 4 : 1);
+}
+
+static int first_expression(void)
+{
+    int count = 0;
+    while (visum_op_at(count))
+        count++;
+    return count;
+}
+
+static void run_operations(void)
+{
+    for (int i = 0; tested_op(i); i++)
+        if (!settings.op_name || strcmp(settings.op_name, tested_op(i)->info.name) == 0)
+            if (settings.expression < 0 || i == first_expression() + settings.expression)
+                run_chosen(tested_op(i));
+    if (!settings.op_name && is_gpu(&devices[device_count - 1]))
         launch_every_kernel();
 }
 
 static _Noreturn void explain_usage(void)
 {
-    fputs("usage: test_differential [OPERATION [--case N]] [--seed N] [--rounds N] [--scale X]\n",
+    fputs("usage: test_differential [OPERATION [--case N]] [--expression N] "
+          "[--seed N] [--rounds N] [--scale X]\n",
           stderr);
     exit(2);
 }
@@ -410,13 +442,15 @@ static void read_arguments(int count, char **arguments)
 {
     for (int i = 1; i < count; i++) {
         const char *name = arguments[i];
-        if (visum_op_find(name)) {
+        if (visum_op_find(name) || strcmp(name, "evaluate") == 0) {
             settings.op_name = name;
             continue;
         }
         const double value = ++i < count ? strtod(arguments[i], NULL) : -1;
         if (value >= 0 && strcmp(name, "--case") == 0 && settings.op_name)
             settings.only_case = (int64_t)value;
+        else if (value >= 0 && strcmp(name, "--expression") == 0)
+            settings.expression = (int64_t)value;
         else if (value >= 0 && strcmp(name, "--seed") == 0)
             settings.seed = (int64_t)value;
         else if (value >= 1 && strcmp(name, "--rounds") == 0)
@@ -459,16 +493,7 @@ int main(int count, char **arguments)
     choose_devices(ON_CPU | ON_GPU);
     report_crashes();
     open_devices();
-    if (!settings.rounds)
-        settings.rounds = is_gpu(&devices[device_count - 1]) && !standin() ? 4 : 1;
-
-    const visum_op_def *op = visum_op_def_of(visum_op_find(settings.op_name));
-    if (!op)
-        run_all_operations();
-    else if (settings.only_case < 0)
-        run_rounds(op, 0, settings.rounds);
-    else if (!run_case(op, settings.only_case))
-        fail("%s", visum_last_error());
+    run_operations();
     close_devices();
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -68,6 +68,8 @@ static void remove_case(gpu_case *placed)
 static void a_warm_operation_neither_waits_nor_allocates(void **state)
 {
     for (int op = 0; visum_op_at(op); op++) {
+        if (!standin_can_run(visum_op_def_of(visum_op_at(op))))
+            continue;
         for (int64_t index = 0; index < 100; index += 13) {
             gpu_case placed;
             place_case(&placed, *state, visum_op_at(op), index, false);
@@ -170,6 +172,8 @@ static void fail_in_turn(visum_stream *stream, int64_t *countdown)
 {
     int64_t failures = 0;
     for (int op = 0; visum_op_at(op); op++) {
+        if (!standin_can_run(visum_op_def_of(visum_op_at(op))))
+            continue;
         for (int64_t index = 0; index < 60; index += 17) {
             gpu_case placed;
             place_case(&placed, stream, visum_op_at(op), index, true);

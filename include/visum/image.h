@@ -35,6 +35,8 @@ VISUM_API size_t visum_type_size(visum_type type);
 /* "u8", "f32" and so on, or NULL for an unknown type. */
 VISUM_API const char *visum_type_name(visum_type type);
 
+enum { VISUM_IMAGE_SCALAR = 1 };
+
 /* A plain view of a batch of images of one size. Channel c of pixel (x, y) of image n lies at
  *
  *     (char *)data + n * batch_stride + y * row_stride + x * pixel_stride + c * channel_stride
@@ -50,7 +52,7 @@ typedef struct visum_image {
     visum_type type;
     visum_memory memory;
     int32_t device;                         /* which GPU, for VISUM_MEMORY_DEVICE */
-    uint32_t flags;                         /* zero */
+    uint32_t flags;                         /* zero, unless visum_scalar() made it */
     int64_t width, height, channels, batch; /* each at least 1 */
     int64_t pixel_stride, row_stride, channel_stride, batch_stride;
     /* What visum_image_free() gives back, and to whom: both NULL in a view that owns nothing. */

@@ -15,7 +15,8 @@ enum {
     VISUM_OPERAND_IMAGE = 0,
     VISUM_OPERAND_MASK = 1,   /* u8, the size of the first input; one may serve a whole batch */
     VISUM_OPERAND_VECTOR = 2, /* a small result, with a value or a row for each channel */
-    VISUM_OPERAND_SCALAR = 3  /* a small result of width 1 */
+    VISUM_OPERAND_SCALAR = 3, /* a small result of width 1 */
+    VISUM_OPERAND_VALUE = 4   /* an input that is an image or a visum_scalar() */
 };
 
 /* An input or an output. */
@@ -23,11 +24,12 @@ typedef struct visum_operand {
     const char *name;
     const char *help;
     visum_operand_kind kind;
-    int32_t optional;     /* nonzero: it may be NULL */
-    uint64_t types;       /* for inputs: bit (1 << type) is set for each type that is taken */
-    int64_t min_channels; /* for inputs */
-    int64_t max_channels; /* likewise; 0 means no limit */
-    int32_t planar;       /* nonzero: an output that is meant to be laid out channels first */
+    int32_t optional;          /* nonzero: it may be NULL */
+    uint64_t types;            /* for inputs: bit (1 << type) is set for each type that is taken */
+    int64_t min_channels;      /* for inputs */
+    int64_t max_channels;      /* likewise; 0 means no limit */
+    int32_t planar;            /* nonzero: an output that is meant to be laid out channels first */
+    int32_t kept_outside_mask; /* for outputs; nonzero: where a mask is 0, it keeps what it held */
 } visum_operand;
 
 typedef int32_t visum_option_kind;
@@ -78,6 +80,11 @@ VISUM_API visum_status visum_op_shapes(const visum_op *op, const visum_image *co
 
 /* How many pixels around an output pixel decide it, or -1 if the whole image does. */
 VISUM_API visum_status visum_op_reach(const visum_op *op, const void *options, int64_t *reach);
+
+/* Nonzero if a mask among these inputs leaves part of an output as it was. A new output must then
+ * be cleared first, and one that is moved to another device must take its contents along. */
+VISUM_API int32_t visum_op_keeps_output(const visum_op *op, const visum_image *const *inputs,
+                                        int32_t index);
 
 /* Does what the operation's own function does. The arrays have input_count and output_count
  * elements, with NULL for an optional input that is absent. */

@@ -3,6 +3,7 @@
 #ifndef VISUM_VISUM_H
 #define VISUM_VISUM_H
 
+#include <visum/arith.h>
 #include <visum/base.h>
 #include <visum/denoise.h>
 #include <visum/device.h>

@@ -7,9 +7,11 @@ typedef struct call {
     const visum_op *op;
     const arguments *given;
     int inputs, count;
-    operand *operands;   /* with no object where an input is absent */
-    visum_image *images; /* set only for those that have one */
-    axes input_axes;
+    operand *operands;                     /* with no object where an input is absent */
+    visum_image *images;                   /* set only for those that have one */
+    const operand *first;                  /* the first input that is an array */
+    axes input_axes;                       /* its own */
+    PyObject *given_outputs[MAX_OPERANDS]; /* borrowed; NULL for a new one */
     placement place;
     stream_object *worker; /* owned */
     bool worker_is_idle_stream;
@@ -20,21 +22,49 @@ static const char *operand_name(const call *c, int index)
     return index < c->inputs ? c->given->input_names[index] : "out";
 }
 
+static bool is_scalar(PyObject *object)
+{
+    return PyLong_Check(object) || PyFloat_Check(object) || PyTuple_Check(object) ||
+           PyList_Check(object) || PyObject_TypeCheck(object, (PyTypeObject *)shared.numpy_scalar);
+}
+
+static bool import_scalar(call *c, int index)
+{
+    operand *scalar = &c->operands[index];
+    *scalar = (operand){.view.gpu = HOST,
+                        .kind = ARRAY_SCALAR,
+                        .object = read_numbers(c->given->inputs[index], operand_name(c, index))};
+    if (scalar->object)
+        c->images[index] =
+            visum_scalar((double *)PyByteArray_AsString(scalar->object),
+                         PyByteArray_Size(scalar->object) / (Py_ssize_t)sizeof(double));
+    return scalar->object;
+}
+
 static bool import_input(call *c, int index)
 {
     const char *name = operand_name(c, index);
     const array_view *view = &c->operands[index].view;
+    const visum_operand_kind kind = visum_op_input(c->op, index)->kind;
+    if (kind == VISUM_OPERAND_VALUE && is_scalar(c->given->inputs[index]))
+        return import_scalar(c, index);
     if (!import_array(&c->operands[index], c->given->inputs[index], name, false, &c->place))
         return false;
-    axes order;
-    if (visum_op_input(c->op, index)->kind == VISUM_OPERAND_MASK)
-        order = find_mask_axes(view, c->input_axes, &c->images[0]);
-    else if (view->type == TYPE_BOOL)
-        return fail(PyExc_TypeError, "%s has type bool, which is for masks alone", name);
+    if (view->type == TYPE_BOOL && kind == VISUM_OPERAND_IMAGE)
+        return fail(PyExc_TypeError, "%s has type bool, which is for masks and arithmetic alone",
+                    name);
+    const bool may_lack_axes =
+        c->first && (kind == VISUM_OPERAND_MASK ||
+                     (kind == VISUM_OPERAND_VALUE && view->rank < c->first->view.rank));
+    axes order = {""};
+    if (may_lack_axes)
+        order = find_mask_axes(view, c->input_axes, &c->images[c->first - c->operands]);
     else if (!find_axes(&order, view, name, c->given->layout))
         return false;
-    if (index == 0)
+    if (!c->first) {
+        c->first = &c->operands[index];
         c->input_axes = order;
+    }
     set_image(&c->images[index], view, order);
     return true;
 }
@@ -47,13 +77,15 @@ static bool import_inputs(call *c)
     for (int i = 0; i < c->inputs; i++)
         if (c->given->inputs[i] && !import_input(c, i))
             return false;
-    return true;
+    if (!c->first)
+        fail(PyExc_TypeError, "%s() needs at least one array", c->op->name);
+    return c->first;
 }
 
 /* A result is of the kind of the first input, and lies where that does. */
 static PyObject *make_output(call *c, const array_view *model)
 {
-    const operand *first = &c->operands[0];
+    const operand *first = c->first;
     const element_type *type = &element_types[model->type];
     if (first->kind == ARRAY_NUMPY) {
         PyObject *shape = tuple_of(model->shape, model->rank);
@@ -79,6 +111,7 @@ static bool prepare_output(call *c, int index, const visum_image *shape, PyObjec
     array_view model = {0};
     describe_result(&model, shape, order);
     operand *output = &c->operands[c->inputs + index];
+    c->given_outputs[index] = given;
     PyObject *array = given ? Py_NewRef(given) : make_output(c, &model);
     const bool ok = array && import_array(output, array, "out", true, &c->place) &&
                     conform(&output->view, &model, "out");
@@ -126,7 +159,7 @@ static bool choose_worker_on(call *c, PyObject *device)
 {
     PyObject *stream = c->given->stream;
     stream_object *of_arrays = c->place.stream;
-    int gpu = c->operands[0].view.gpu;
+    int gpu = c->first->view.gpu;
     if (device && of_arrays && names_any_gpu(device))
         gpu = of_arrays->gpu;
     else if (device && !find_device(&gpu, device))
@@ -155,7 +188,8 @@ static bool choose_worker(call *c)
 static bool must_move(const call *c, int index)
 {
     const operand *array = &c->operands[index];
-    if (!array->object || (array->view.gpu == HOST) == (c->worker->gpu == HOST))
+    if (!array->object || array->kind == ARRAY_SCALAR ||
+        (array->view.gpu == HOST) == (c->worker->gpu == HOST))
         return false;
     return array->view.gpu != HOST || index < c->inputs ||
            visum_op_output(c->op, index - c->inputs)->kind == VISUM_OPERAND_IMAGE;
@@ -163,12 +197,12 @@ static bool must_move(const call *c, int index)
 
 static bool check_places(const call *c)
 {
-    for (int i = 1; i < c->count && !c->given->device && !c->given->stream; i++)
+    for (int i = 0; i < c->count && !c->given->device && !c->given->stream; i++)
         if (must_move(c, i))
             return fail(PyExc_ValueError,
                         "%s is on %s, but %s is not; move it, or pass device= to have that done",
                         operand_name(c, i), c->worker->gpu == HOST ? "a GPU" : "the CPU",
-                        operand_name(c, 0));
+                        operand_name(c, (int)(c->first - c->operands)));
     return true;
 }
 
@@ -185,9 +219,12 @@ static visum_status work(const call *c, visum_stream *mover)
         status = visum_image_alloc_like(&moved[i],
                                         visum_stream_ordered_allocator(c->worker->stream), list[i]);
         list[i] = status >= 0 ? &moved[i] : NULL;
-        if (status >= 0 && i < c->inputs)
+        if (status >= 0 && (i < c->inputs || visum_op_keeps_output(c->op, list, i - c->inputs)))
             status = visum_copy(mover, &c->images[i], &moved[i]);
     }
+    for (int i = 0; i < c->op->output_count && status >= 0; i++)
+        if (!c->given_outputs[i] && visum_op_keeps_output(c->op, list, i))
+            status = visum_fill(c->worker->stream, list[c->inputs + i], &(double){0}, 1);
     if (status >= 0)
         status = visum_op_run(c->op, c->worker->stream, list, list + c->inputs,
                               &c->given->options->data);
@@ -244,9 +281,8 @@ static bool execute(call *c)
 
 static PyObject *finish_output(const call *c, int index)
 {
-    const operand *first = &c->operands[0], *output = &c->operands[c->inputs + index];
-    PyObject *out = c->given->out;
-    if (out && (!PyTuple_Check(out) || PyTuple_GetItem(out, index) != Py_None))
+    const operand *first = c->first, *output = &c->operands[c->inputs + index];
+    if (c->given_outputs[index])
         return Py_NewRef(output->object);
     if (first->kind == ARRAY_FRAMEWORK && output->kind == ARRAY_IMAGE)
         return PyObject_CallMethod(first->framework, "adopt", "OO", first->object, output->object);

@@ -4,9 +4,10 @@
 enum { COMMON_KEYWORDS = 4, MAX_KEYWORDS = 32 };
 
 /* The state of a function's `self`. That is a module, so that the function prints and pickles as a
- * plain one. Neither is ever freed. */
+ * plain one. */
 typedef struct binding {
     const visum_op *op;
+    visum_expression *expression; /* which owns `op`, if that is not of the table */
     PyMethodDef method;
     PyObject *result_type; /* a named tuple, if there are several results */
     /* The inputs, then out, device, stream and layout, then the options. */
@@ -15,12 +16,21 @@ typedef struct binding {
     const char *input_names[MAX_OPERANDS];
 } binding;
 
-static PyModuleDef binding_definition = {PyModuleDef_HEAD_INIT, "visum", NULL, sizeof(binding)};
+static void free_binding(void *self)
+{
+    binding *bound = PyModule_GetState(self);
+    for (int i = 0; bound && i < MAX_KEYWORDS; i++)
+        Py_XDECREF(bound->keywords[i]);
+    visum_expression_destroy(bound ? bound->expression : NULL);
+}
+
+static PyModuleDef binding_definition = {PyModuleDef_HEAD_INIT, "visum", NULL, sizeof(binding),
+                                         .m_free = free_binding};
 
 static const char *input_name(const visum_op *op, int index)
 {
     const char *name = visum_op_input(op, index)->name;
-    return strcmp(name, "src") == 0 ? "image" : name;
+    return strcmp(name, "src") == 0 && visum_op_find(op->name) == op ? "image" : name;
 }
 
 static int find_keyword(const binding *bound, PyObject *keyword)
@@ -71,7 +81,8 @@ static bool parse_arguments(const binding *bound, arguments *given, PyObject *co
             return false;
     for (int i = 0; i < op->input_count; i++)
         if (!given->inputs[i] && !visum_op_input(op, i)->optional)
-            return fail(PyExc_TypeError, "%s() needs an array as '%s'", op->name,
+            return fail(PyExc_TypeError, "%s() needs %s as '%s'", op->name,
+                        visum_op_input(op, i)->kind == VISUM_OPERAND_VALUE ? "a value" : "an array",
                         input_name(op, i));
     return true;
 }
@@ -139,7 +150,8 @@ PyObject *module_bind(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *self = PyModule_Create(&binding_definition);
     if (!self)
         return NULL;
-    /* The arguments own the docstring and the type. */
+    /* Neither this module nor the arguments, which own the docstring and the type, is ever freed.
+     */
     Py_INCREF(args);
     binding *bound = PyModule_GetState(self);
     *bound =
@@ -149,6 +161,24 @@ PyObject *module_bind(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *package = list_keywords(bound) ? PyModule_GetNameObject(self) : NULL;
     PyObject *function = package ? PyCFunction_NewEx(&bound->method, self, package) : NULL;
     Py_XDECREF(package);
+    return function;
+}
+
+/* expression(text): a function whose keywords are the variables. */
+PyObject *module_expression(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    static PyMethodDef method = {"evaluate", METHOD(call_operation), METH_FASTCALL | METH_KEYWORDS};
+    const char *text = NULL;
+    PyObject *self =
+        PyArg_ParseTuple(args, "s:evaluate", &text) ? PyModule_Create(&binding_definition) : NULL;
+    if (!self)
+        return NULL;
+    binding *bound = PyModule_GetState(self);
+    const bool parsed = succeeded(visum_expression_create(&bound->expression, text));
+    bound->op = visum_expression_op(bound->expression);
+    PyObject *function =
+        parsed && list_keywords(bound) ? PyCFunction_NewEx(&method, self, NULL) : NULL;
+    Py_DECREF(self);
     return function;
 }
 
@@ -163,7 +193,7 @@ static PyObject *append(PyObject *list, PyObject *item)
 
 static PyObject *describe_operand(const visum_operand *described, const char *name)
 {
-    static const char *const kinds[] = {"image", "mask", "vector", "scalar"};
+    static const char *const kinds[] = {"image", "mask", "vector", "scalar", "value"};
     PyObject *types = PyList_New(0);
     for (int type = 0; types && type < TYPE_COUNT; type++)
         if (described->types >> type & 1)

@@ -53,7 +53,7 @@ axes find_mask_axes(const array_view *mask, axes image_axes, const visum_image *
 axes find_result_axes(const visum_operand *output, axes input_axes, const visum_image *result)
 {
     const visum_operand_kind kind = output->kind;
-    const bool batched = has_axis(input_axes, 'n');
+    const bool batched = has_axis(input_axes, 'n') || result->batch > 1;
     if (output->planar)
         return batched ? (axes){"nchw"} : (axes){"chw"};
     if (kind == VISUM_OPERAND_VECTOR && result->height > 1)
@@ -62,7 +62,8 @@ axes find_result_axes(const visum_operand *output, axes input_axes, const visum_
         return batched ? (axes){"nw"} : (axes){"w"};
     if (kind == VISUM_OPERAND_SCALAR)
         return batched ? (axes){"n"} : (axes){""};
-    if (result->channels > 1 && !has_axis(input_axes, 'c'))
+    if ((result->channels > 1 && !has_axis(input_axes, 'c')) ||
+        (batched && !has_axis(input_axes, 'n')))
         return batched ? (axes){"nhwc"} : (axes){"hwc"};
     return result->height > 1 && !has_axis(input_axes, 'h') ? (axes){"hw"} : input_axes;
 }

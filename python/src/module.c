@@ -113,7 +113,8 @@ static PyObject *module_configure(PyObject *Py_UNUSED(module), PyObject *args)
         return NULL;
     shared.frameworks = Py_NewRef(frameworks);
     shared.empty_tuple = PyTuple_New(0);
-    shared.ndarray = PyObject_GetAttrString(numpy, "ndarray");
+    shared.numpy_scalar = PyObject_GetAttrString(numpy, "generic");
+    shared.ndarray = shared.numpy_scalar ? PyObject_GetAttrString(numpy, "ndarray") : NULL;
     shared.numpy_empty = shared.ndarray ? PyObject_GetAttrString(numpy, "empty") : NULL;
     return shared.numpy_empty ? Py_NewRef(Py_None) : NULL;
 }
@@ -131,6 +132,7 @@ static PyMethodDef functions[] = {
     {"describe", module_describe, METH_VARARGS, NULL},
     {"configure", module_configure, METH_VARARGS, NULL},
     {"operations", module_operations, METH_NOARGS, NULL},
+    {"expression", module_expression, METH_VARARGS, NULL},
     {"bind", module_bind, METH_VARARGS, NULL},
     {"release_finished", module_release_finished, METH_NOARGS, NULL},
     {NULL},

@@ -28,7 +28,7 @@ enum { HOST = -1 }; /* in place of a GPU's index */
 extern struct shared_objects {
     PyObject *device_error;
     PyObject *frameworks; /* the module visum._frameworks */
-    PyObject *ndarray, *numpy_empty, *empty_tuple;
+    PyObject *ndarray, *numpy_scalar, *numpy_empty, *empty_tuple;
     int knows_ndarray_layout;
 } shared;
 
@@ -197,6 +197,7 @@ bool follow_library(placement *place, const char *name, int gpu, PyObject *curre
 typedef enum array_kind {
     ARRAY_IMAGE,
     ARRAY_NUMPY,    /* or something that NumPy reads */
+    ARRAY_SCALAR,   /* no array: the doubles of a number or of a list of them */
     ARRAY_FRAMEWORK /* anything else; visum._frameworks makes its results */
 } array_kind;
 
@@ -317,12 +318,15 @@ typedef struct option_values {
     PyObject *lists;
 } option_values;
 
+/* A number or a sequence of them, as a bytearray of doubles. */
+PyObject *read_numbers(PyObject *value, const char *name);
+
 /* None keeps the default. */
 bool set_option(option_values *values, const visum_option *option, PyObject *value);
 
 /* call.c */
 
-enum { MAX_OPERANDS = 4 };
+enum { MAX_OPERANDS = 16 };
 
 /* The arguments of one call, borrowed; NULL where they are absent. */
 typedef struct arguments {
@@ -338,6 +342,7 @@ PyObject *run_operation(const visum_op *op, const arguments *given);
 /* function.c */
 
 PyObject *module_operations(PyObject *module, PyObject *unused);
+PyObject *module_expression(PyObject *module, PyObject *args);
 PyObject *module_bind(PyObject *module, PyObject *args);
 
 #endif

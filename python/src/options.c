@@ -51,23 +51,33 @@ static bool read_choice(int32_t *field, const visum_option *option, PyObject *va
     return fail(PyExc_ValueError, "%s is %R; it must be one of %s", option->name, value, allowed);
 }
 
-/* The numbers lie in a bytearray, which `values` keeps. */
+PyObject *read_numbers(PyObject *value, const char *name)
+{
+    const visum_option option = {.name = name};
+    PyObject *items = PySequence_Check(value) ? PySequence_Tuple(value) : PyTuple_Pack(1, value);
+    const Py_ssize_t count = items ? PyTuple_Size(items) : 0;
+    PyObject *memory =
+        items ? PyByteArray_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(double)) : NULL;
+    for (Py_ssize_t i = 0; memory && i < count; i++)
+        if (!read_real((double *)PyByteArray_AsString(memory) + i, &option,
+                       PyTuple_GetItem(items, i)))
+            Py_CLEAR(memory);
+    Py_XDECREF(items);
+    return memory;
+}
+
 static bool read_list(visum_list *field, option_values *values, const visum_option *option,
                       PyObject *value)
 {
-    PyObject *items = PySequence_Check(value) ? PySequence_Tuple(value) : NULL;
-    if (!items)
+    if (!PySequence_Check(value))
         return refuse(option, value, "a sequence of numbers");
-    const Py_ssize_t count = PyTuple_Size(items);
-    PyObject *memory = PyByteArray_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(double));
-    bool ok = memory && (values->lists || (values->lists = PyList_New(0))) &&
-              PyList_Append(values->lists, memory) == 0;
-    double *numbers = ok ? (double *)PyByteArray_AsString(memory) : NULL;
-    for (Py_ssize_t i = 0; ok && i < count; i++)
-        ok = read_real(&numbers[i], option, PyTuple_GetItem(items, i));
-    *field = (visum_list){numbers, count};
+    PyObject *memory = read_numbers(value, option->name);
+    const bool ok = memory && (values->lists || (values->lists = PyList_New(0))) &&
+                    PyList_Append(values->lists, memory) == 0;
+    if (ok)
+        *field = (visum_list){(double *)PyByteArray_AsString(memory),
+                              PyByteArray_Size(memory) / (Py_ssize_t)sizeof(double)};
     Py_XDECREF(memory);
-    Py_DECREF(items);
     return ok;
 }
 

@@ -4,7 +4,8 @@ Operations take NumPy arrays, PyTorch tensors, CuPy and JAX arrays, Pillow image
 They run where the data lives, unless device= says otherwise, and give back the same kind of array.
 """
 
-from typing import NamedTuple
+import functools
+from typing import Any, NamedTuple
 
 from . import _operations, _visum
 from ._channels import merge, split
@@ -18,6 +19,7 @@ __all__ = [
     "Image",
     "Stream",
     "devices",
+    "evaluate",
     "merge",
     "set_threads",
     "split",
@@ -47,3 +49,16 @@ def devices() -> list[Device]:
     """The CPU, and then each GPU. This loads the NVIDIA driver, if there is one."""
     names = ["cpu", *(f"cuda:{gpu}" for gpu in range(_visum.gpu_count()))]
     return [Device(*_visum.describe(name)) for name in names]
+
+
+_parsed = functools.lru_cache(maxsize=256)(_visum.expression)
+
+
+def evaluate(text: str, /, **values: object) -> Any:  # noqa: ANN401
+    """Computes an expression, such as "sum(abs(a - b) > t)", in one pass.
+
+    Each variable is given by name, as an array, a number, or a number for each channel. Parts
+    between commas give a tuple of results. It also takes mask, dtype, out, device, stream and
+    layout, as the other operations do.
+    """
+    return _parsed(text)(**values)

@@ -10,6 +10,7 @@ from . import _frameworks, _table, _visum
 __all__: list[str] = []
 
 
+# This module's names hide built-in ones such as abs, pow and sum, once they are published.
 def _publish(operation: _table.Operation) -> None:
     result_type = None
     if len(operation.outputs) > 1:

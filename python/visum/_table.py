@@ -86,7 +86,7 @@ class Operation(NamedTuple):
 def _types(operand: Operand) -> str:
     if operand.kind == "mask":
         return "bool or uint8"
-    return "any type" if "int64" in operand.types else ", ".join(operand.types)
+    return "any type" if len(operand.types) > 10 else ", ".join(operand.types)
 
 
 def _entry(heading: str, text: str) -> str:

@@ -51,26 +51,33 @@ bool visum_call_wait(visum_call *call, const char *reason)
     return visum_call_live(call);
 }
 
-static visum_status launch(visum_stream *stream, const visum_module *module, const char *kernel,
-                           visum_grid grid, const void *arguments)
+static visum_status launch(visum_stream *stream, cu_function function, visum_grid grid,
+                           const void *arguments)
 {
     if (grid.blocks > INT32_MAX)
         return VISUM_FAIL(VISUM_ERROR_LIMIT, "%" PRId64 " blocks are more than a GPU can launch",
                           grid.blocks);
-    visum_context *context = stream->device.context;
-    cu_function function = NULL;
-    VISUM_TRY(visum_module_find_kernel(&function, &context->modules, context->gpu, module, kernel));
     void *parameters[] = {(void *)arguments};
     return VISUM_CU(cuLaunchKernel, function, (unsigned)grid.blocks, 1, 1, (unsigned)grid.threads,
                     1, 1, (unsigned)grid.shared_bytes, stream->native, parameters, NULL);
 }
 
+void visum_launch_function(visum_call *call, cu_function function, const char *name,
+                           visum_grid grid, const void *arguments)
+{
+    visum_trace(call, name);
+    if (visum_call_live(call))
+        visum_note(call, launch(call->stream, function, grid, arguments));
+}
+
 void visum_launch(visum_call *call, const visum_module *module, const char *kernel, visum_grid grid,
                   const void *arguments)
 {
-    visum_trace(call, kernel);
+    cu_function function = NULL;
     if (visum_call_live(call))
-        visum_note(call, launch(call->stream, module, kernel, grid, arguments));
+        visum_note(call, visum_module_find_kernel(&function, &call->stream->device.context->modules,
+                                                  call->gpu, module, kernel));
+    visum_launch_function(call, function, kernel, grid, arguments);
 }
 
 void visum_clear(visum_call *call, void *memory, int64_t size)

@@ -13,13 +13,14 @@
 #include "core/status.h"
 #include "core/stream.h"
 
-enum { VISUM_MAX_OPERANDS = 4 };
+enum { VISUM_MAX_OPERANDS = 16 };
 
 typedef struct visum_call {
     /* For drivers. The operands are checked and interleaved; one that is absent is all zeros. A
      * mask that serves a whole batch has a batch stride of 0. Options are complete and checked. */
     visum_image in[VISUM_MAX_OPERANDS], out[VISUM_MAX_OPERANDS];
     const void *options;
+    const struct visum_op_def *op;
     const visum_gpu *gpu; /* NULL on the CPU */
     int workers;          /* how many threads may serve it */
 
@@ -118,6 +119,10 @@ typedef struct visum_grid {
 /* `arguments` is the kernel's one struct, which is copied. */
 void visum_launch(visum_call *call, const visum_module *module, const char *kernel, visum_grid grid,
                   const void *arguments);
+
+/* The same for a kernel that was not built in. `name` is for the trace. */
+void visum_launch_function(visum_call *call, cu_function function, const char *name,
+                           visum_grid grid, const void *arguments);
 
 /* Sets GPU memory to zero, in stream order. */
 void visum_clear(visum_call *call, void *memory, int64_t size);

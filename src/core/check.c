@@ -3,13 +3,9 @@
 
 #include "core/op.h"
 
-typedef struct shape_text {
-    char text[128];
-} shape_text;
-
-static shape_text describe_shape(const visum_image *image)
+visum_shape_text visum_describe_shape(const visum_image *image)
 {
-    shape_text shape = {""};
+    visum_shape_text shape = {""};
     visum_append(shape.text, sizeof shape.text,
                  "%" PRId64 "x%" PRId64 " with %" PRId64 " channel%s", image->width, image->height,
                  image->channels, image->channels == 1 ? "" : "s");
@@ -45,6 +41,15 @@ static visum_status check_channels(const visum_operand *operand, int64_t channel
                       operand->name, channels, channels == 1 ? "" : "s", allowed);
 }
 
+static visum_status check_scalar(const visum_operand *operand, const visum_image *scalar)
+{
+    if (operand->kind != VISUM_OPERAND_VALUE)
+        return VISUM_FAIL(VISUM_ERROR_TYPE, "%s is a scalar; it must be an image", operand->name);
+    if (!scalar->data || scalar->channels < 1 || scalar->type != VISUM_F64)
+        return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "%s is a scalar with no values", operand->name);
+    return VISUM_OK;
+}
+
 static visum_status check_input(const visum_op_def *op, const visum_image *const *inputs, int index)
 {
     const visum_operand *operand = &op->inputs[index];
@@ -52,15 +57,17 @@ static visum_status check_input(const visum_op_def *op, const visum_image *const
     if (!image)
         return operand->optional ? VISUM_OK
                                  : VISUM_FAIL(VISUM_ERROR_ARGUMENT, "%s is NULL", operand->name);
+    if (visum_is_scalar(image))
+        return check_scalar(operand, image);
     VISUM_TRY(visum_check_view(image, operand->name));
     VISUM_TRY(check_type(operand, image->type));
     VISUM_TRY(check_channels(operand, image->channels));
-    if (operand->kind == VISUM_OPERAND_MASK &&
+    if (operand->kind == VISUM_OPERAND_MASK && !op->plan &&
         (image->width != first->width || image->height != first->height ||
          (image->batch != first->batch && image->batch != 1)))
         return VISUM_FAIL(VISUM_ERROR_SHAPE, "%s is %s, but %s is %s; their sizes must match",
-                          operand->name, describe_shape(image).text, op->inputs[0].name,
-                          describe_shape(first).text);
+                          operand->name, visum_describe_shape(image).text, op->inputs[0].name,
+                          visum_describe_shape(first).text);
     return VISUM_OK;
 }
 
@@ -73,6 +80,8 @@ visum_status visum_op_plan(const visum_op_def *op, const visum_image *const *inp
         VISUM_TRY(check_input(op, inputs, i));
     VISUM_TRY(visum_resolve_options(op->options, op->info.option_count, op->info.options_size,
                                     options, resolved));
+    if (op->plan)
+        return op->plan(op, inputs, resolved, shapes);
     if (op->check)
         VISUM_TRY(op->check(inputs, resolved));
     const visum_image *first = inputs[0];
@@ -90,7 +99,8 @@ visum_status visum_check_same_shape(const visum_image *image, const char *name,
     if (image->width != model->width || image->height != model->height ||
         image->channels != model->channels || image->batch != model->batch)
         return VISUM_FAIL(VISUM_ERROR_SHAPE, "%s is %s, but %s is %s; they must match", name,
-                          describe_shape(image).text, model_name, describe_shape(model).text);
+                          visum_describe_shape(image).text, model_name,
+                          visum_describe_shape(model).text);
     return VISUM_OK;
 }
 
@@ -114,7 +124,7 @@ static visum_status check_output(const visum_image *image, const char *name,
     if (image->width != shape->width || image->height != shape->height ||
         image->channels != shape->channels || image->batch != shape->batch)
         return VISUM_FAIL(VISUM_ERROR_SHAPE, "%s is %s; it must be %s", name,
-                          describe_shape(image).text, describe_shape(shape).text);
+                          visum_describe_shape(image).text, visum_describe_shape(shape).text);
     return visum_check_writable(image, name);
 }
 
@@ -172,7 +182,7 @@ visum_status visum_op_check_operands(const visum_op_def *op, const visum_stream 
     if (!outputs)
         return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "outputs is NULL");
     for (int i = 0; i < op->info.input_count; i++)
-        if (inputs[i])
+        if (inputs[i] && !visum_is_scalar(inputs[i]))
             VISUM_TRY(check_operand_place(op, stream, &op->inputs[i], inputs[i]));
     for (int i = 0; i < op->info.output_count; i++) {
         const char *name = op->outputs[i].name;

@@ -79,8 +79,8 @@ visum_cpu_level visum_cpu_default_level(void)
         return supported;
     const visum_cpu_level cap = visum_cpu_level_find(name);
     if (cap == VISUM_CPU_LEVELS)
-        visum_log(VISUM_LOG_WARNING, "VISUM_CPU=%s is ignored: it is not a level such as %s", name,
-                  level_names[supported]);
+        visum_report(VISUM_LOG_WARNING, "VISUM_CPU=%s is ignored: it is not a level such as %s",
+                     name, level_names[supported]);
     return cap < supported ? cap : supported;
 }
 

@@ -54,13 +54,13 @@ static void choose_automatically(visum_device *device)
 {
     *device = (visum_device){.level = visum_cpu_default_level()};
     if (visum_gpu_is_present() && visum_context_primary(&device->context, 0) < 0)
-        visum_log(VISUM_LOG_WARNING, "%s", visum_last_error());
+        visum_report(VISUM_LOG_WARNING, "%s", visum_last_error());
     if (device->context)
-        visum_log(VISUM_LOG_INFO, "using cuda:0 (%s)", device->context->gpu->model);
+        visum_report(VISUM_LOG_INFO, "using cuda:0 (%s)", device->context->gpu->model);
     else
-        visum_log(VISUM_LOG_INFO, "using the CPU (%s, %d thread%s)",
-                  visum_cpu_level_name(device->level), visum_threads(),
-                  visum_threads() == 1 ? "" : "s");
+        visum_report(VISUM_LOG_INFO, "using the CPU (%s, %d thread%s)",
+                     visum_cpu_level_name(device->level), visum_threads(),
+                     visum_threads() == 1 ? "" : "s");
 }
 
 static bool is_automatic(const char *name)

@@ -15,7 +15,8 @@ enum {
 enum {
     VISUM_OP_IN_PLACE = 1,   /* an output may be the very view that an input is */
     VISUM_OP_MOVES = 2,      /* its drivers take any layout, and on a GPU any memory, as it is */
-    VISUM_OP_ANY_LAYOUT = 64 /* its drivers take any layout as it is */
+    VISUM_OP_ANY_LAYOUT = 4, /* its drivers take any layout as it is */
+    VISUM_OP_GENERATED = 8   /* its kernels are written at run time */
 };
 
 /* A row of the benchmark. */
@@ -44,6 +45,10 @@ typedef struct visum_op_def {
     visum_status (*check)(const visum_image *const *inputs, const void *options);
     /* Sets the outputs, which start as dense images like the first input. */
     void (*shapes)(const visum_image *const *inputs, const void *options, visum_image *outputs);
+    /* In place of those two and of the mask's size check, where operations share their code. */
+    visum_status (*plan)(const struct visum_op_def *op, const visum_image *const *inputs,
+                         const void *options, visum_image *outputs);
+    const void *context; /* for that code */
     /* How many pixels around an output pixel decide it. NULL: the whole image. */
     int64_t (*reach)(const void *options);
     /* How far results may differ between devices, as a fraction of the largest finite magnitude in
@@ -105,6 +110,18 @@ visum_status visum_check_same_shape(const visum_image *image, const char *name,
 
 /* That no two elements of an output share memory. */
 visum_status visum_check_writable(const visum_image *image, const char *name);
+
+typedef struct visum_shape_text {
+    char text[128];
+} visum_shape_text;
+
+/* "640x480 with 3 channels", for a message. */
+visum_shape_text visum_describe_shape(const visum_image *image);
+
+static inline bool visum_is_scalar(const visum_image *image)
+{
+    return image->flags == VISUM_IMAGE_SCALAR; /* NOLINT(clang-analyzer-core.NullDereference) */
+}
 
 static inline bool visum_is_small_result(const visum_operand *operand)
 {

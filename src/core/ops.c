@@ -45,6 +45,15 @@ const visum_option *visum_op_option(const visum_op *op, int32_t index)
                                                         : NULL;
 }
 
+int32_t visum_op_keeps_output(const visum_op *op, const visum_image *const *inputs, int32_t index)
+{
+    const visum_operand *output = visum_op_output(op, index);
+    for (int i = 0; inputs && output && output->kept_outside_mask && i < op->input_count; i++)
+        if (inputs[i] && visum_op_input(op, i)->kind == VISUM_OPERAND_MASK)
+            return 1;
+    return 0;
+}
+
 void visum_op_init_options(const visum_op *op, void *options, size_t size)
 {
     if (op && options)

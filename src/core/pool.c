@@ -186,8 +186,8 @@ static int find_default_threads(void)
         const long count = strtol(text, &end, 10);
         if (!*end && count >= 1 && count <= VISUM_MAX_THREADS)
             return (int)count;
-        visum_log(VISUM_LOG_WARNING, "VISUM_THREADS=%s is ignored: it must be from 1 to %d", text,
-                  VISUM_MAX_THREADS);
+        visum_report(VISUM_LOG_WARNING, "VISUM_THREADS=%s is ignored: it must be from 1 to %d",
+                     text, VISUM_MAX_THREADS);
     }
     return visum_min32(visum_cpu_count(), VISUM_MAX_THREADS);
 }

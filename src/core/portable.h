@@ -44,7 +44,7 @@ __extension__ typedef unsigned __int128 visum_u128;
 
 /* Only correctly rounded functions belong here: others differ between libm and the GPU. */
 
-VISUM_INLINE double visum_sqrt(double x)
+VISUM_INLINE double visum_sqrtd(double x)
 {
     return VISUM_MATH(sqrt)(x);
 }

@@ -68,6 +68,9 @@ static void execute(visum_call *call, const visum_op_def *op, const visum_image 
     const bool waits = prepare_outputs(call, op, outputs, shapes);
     for (int i = 0; i < op->info.input_count; i++)
         prepare_input(call, op, i, inputs[i]);
+    for (int i = 0; i < op->info.output_count; i++)
+        if (call->out[i].data != outputs[i]->data && visum_op_keeps_output(&op->info, inputs, i))
+            visum_move(call, outputs[i], &call->out[i]);
 
     if (call->gpu)
         op->gpu(call);
@@ -126,6 +129,7 @@ visum_status visum_op_run(const visum_op *op, visum_stream *stream,
     visum_call call;
     visum_call_begin(&call, stream, op->name);
     call.options = &resolved;
+    call.op = def;
     if (call.status >= 0)
         call.status = visum_op_plan(def, inputs, options, &resolved, shapes);
     if (call.status >= 0)

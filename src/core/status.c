@@ -81,7 +81,7 @@ void visum_set_log_handler(visum_log_handler handler, void *context)
     release_logger();
 }
 
-void visum_log(visum_log_level level, const char *format, ...)
+void visum_report(visum_log_level level, const char *format, ...)
 {
     lock_logger();
     const visum_log_handler handler = logger.handler;
@@ -111,7 +111,7 @@ visum_status visum_set_error(visum_status status, const char *format, ...)
     va_end(arguments);
 
     memcpy(last_message, text, sizeof text);
-    visum_log(status < 0 ? VISUM_LOG_ERROR : VISUM_LOG_WARNING, "%s", text);
+    visum_report(status < 0 ? VISUM_LOG_ERROR : VISUM_LOG_WARNING, "%s", text);
     return status;
 }
 

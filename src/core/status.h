@@ -23,7 +23,7 @@ enum { VISUM_MESSAGE_SIZE = 1024 };
  */
 const char *visum_error_scope(const char *name);
 
-void visum_log(visum_log_level level, const char *format, ...) VISUM_PRINTF(2, 3);
+void visum_report(visum_log_level level, const char *format, ...) VISUM_PRINTF(2, 3);
 
 /* Appends to a text in a buffer of `size` bytes, cutting what does not fit. */
 void visum_append(char *text, size_t size, const char *format, ...) VISUM_PRINTF(3, 4);

@@ -168,6 +168,7 @@ typedef struct cu_sampling {
     X(cuMemsetD8Async, , (cu_pointer dst, unsigned char value, size_t size, cu_stream stream)) \
     X(cuModuleLoadDataEx, , (cu_module *module, const void *image, unsigned option_count, \
                              int *options, void **values)) \
+    X(cuModuleUnload, , (cu_module module)) \
     X(cuModuleGetFunction, , (cu_function *function, cu_module module, const char *name)) \
     X(cuFuncGetAttribute, , (int *value, int attribute, cu_function function)) \
     X(cuFuncSetAttribute, , (cu_function function, int attribute, int value)) \

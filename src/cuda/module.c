@@ -21,7 +21,7 @@ typedef struct visum_loaded_kernel {
     struct visum_loaded_kernel *next;
 } loaded_kernel;
 
-static visum_status compile(cu_module *handle, const visum_module *module)
+visum_status visum_module_compile(cu_module *handle, const visum_module *module)
 {
     char complaints[VISUM_MESSAGE_SIZE / 2] = "";
     int options[] = {VCU_JIT_ERROR_LOG_BUFFER, VCU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -29,7 +29,8 @@ static visum_status compile(cu_module *handle, const visum_module *module)
     const visum_status status =
         VISUM_CU(cuModuleLoadDataEx, handle, module->ptx, VISUM_COUNT(options), options, values);
     if (status < 0 && complaints[0])
-        visum_log(VISUM_LOG_WARNING, "the driver refused module %s: %s", module->name, complaints);
+        visum_report(VISUM_LOG_WARNING, "the driver refused module %s: %s", module->name,
+                     complaints);
     return status;
 }
 
@@ -43,7 +44,7 @@ static visum_status find_module(cu_module *handle, visum_module_cache *cache,
         loaded = visum_new(sizeof *loaded);
         if (!loaded)
             return VISUM_ERROR_OUT_OF_MEMORY;
-        const visum_status status = compile(&loaded->handle, module);
+        const visum_status status = visum_module_compile(&loaded->handle, module);
         if (status < 0) {
             free(loaded);
             return status;
@@ -106,7 +107,7 @@ visum_status visum_module_find_kernel(cu_function *function, visum_module_cache 
     if (*function)
         return VISUM_OK;
 
-    visum_log(VISUM_LOG_DEBUG, "loading kernel %s", name);
+    visum_report(VISUM_LOG_DEBUG, "loading kernel %s", name);
     visum_status status = VISUM_OK;
     pthread_mutex_lock(&cache->lock);
     *function = look_up(bucket, name);

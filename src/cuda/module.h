@@ -26,6 +26,9 @@ typedef struct visum_module_cache {
     struct visum_loaded_kernel *_Atomic kernels[VISUM_MODULE_BUCKETS];
 } visum_module_cache;
 
+/* Into the current context. */
+visum_status visum_module_compile(cu_module *handle, const visum_module *module);
+
 /* With the cache's context current. The kernel may use all the shared memory that `gpu` has. */
 visum_status visum_module_find_kernel(cu_function *function, visum_module_cache *cache,
                                       const visum_gpu *gpu, const visum_module *module,

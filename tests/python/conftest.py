@@ -42,5 +42,11 @@ def real_gpu(gpu):
 
 
 @pytest.fixture(scope="session", params=["cpu", "cuda:0"])
+def place(request):
+    """As `device`, for what the stand-in cannot run."""
+    return request.param if request.param == "cpu" else request.getfixturevalue("real_gpu")
+
+
+@pytest.fixture(scope="session", params=["cpu", "cuda:0"])
 def device(request):
     return request.param if request.param == "cpu" else request.getfixturevalue("gpu")

@@ -12,11 +12,6 @@ torch = pytest.importorskip("torch")
 SLOW = 500_000_000  # cycles of a kernel that outlasts a test's host code
 
 
-@pytest.fixture(params=["cpu", "cuda:0"])
-def place(request):
-    return request.param if request.param == "cpu" else request.getfixturevalue("real_gpu")
-
-
 class WithoutExchange(torch.Tensor):
     """As tensors were before DLPack's exchange table."""
 

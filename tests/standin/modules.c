@@ -1,5 +1,6 @@
 /* Modules and launches. PTX is not run: it only says which kernels a module has. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "standin/standin.h"
@@ -42,6 +43,17 @@ void standin_register_kernel(standin_kernel *kernel)
     kernels = kernel;
 }
 
+static void save_ptx(const char *ptx)
+{
+    static int count;
+    const char *folder = getenv("VISUM_STANDIN_PTX_FOLDER");
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%d.ptx", folder ? folder : "", count++);
+    FILE *file = folder ? fopen(path, "w") : NULL;
+    if (folder && (!file || fputs(ptx, file) < 0 || fclose(file)))
+        standin_fault("cannot write %s", path);
+}
+
 cu_result
 standin_cuModuleLoadDataEx(cu_module *module, const void *image, unsigned option_count,
                            /* NOLINTNEXTLINE(readability-non-const-parameter): the driver's type */
@@ -54,6 +66,7 @@ standin_cuModuleLoadDataEx(cu_module *module, const void *image, unsigned option
         options[1] == VCU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
         snprintf(values[0], (uintptr_t)values[1], "ptxas fatal: error %d", refusal);
     STANDIN_TRY(refusal);
+    save_ptx(image);
 
     const size_t size = strlen(image) + 1;
     cu_context context = standin_current_context();
@@ -62,6 +75,14 @@ standin_cuModuleLoadDataEx(cu_module *module, const void *image, unsigned option
     (*module)->context = context;
     (*module)->next = context->modules;
     context->modules = *module;
+    return VCUDA_SUCCESS;
+}
+
+/* Its memory stays with the context. */
+cu_result standin_cuModuleUnload(cu_module module)
+{
+    STANDIN_CALL(NEEDS_CONTEXT);
+    module->ptx[0] = 0;
     return VCUDA_SUCCESS;
 }
 

@@ -9,6 +9,31 @@
 
 enum { LEAST_IN_ROUND = 72, USUAL_CHANNELS = 4 };
 
+/* Between them, every primitive and way through the channels. Their sums of floats are exact. */
+static const char *const expressions[] = {
+    "a * 3 - b * b + 7, min(a, 100) - max(b, -3.5), -a",
+    "select(a > b || a == 3, a // b, a % 7), !(a <= b) && a != 0",
+    "clamp(floor(a / 3) + ceil(b / 7), -50, 200), round(a * 0.37), f16(a) + bf16(b)",
+    "s64(a) * s64(b) * 4000000000 + s64(a), s32(a) >> u8(b), u16(a) << 3 ^ ~u8(b)",
+    "tan(a) + asin(b / 256) + acos(a / 256) + atan(b) + a ** 3 + b ** 0.5",
+    "stack(a[0], x(), y() + b[0]), any(a > b), f64(a[0]) * b",
+    "sum(abs(s16(a) - s16(b)) > 25), mean(s32(a)), count(b)",
+    "min(a + 0.0), max(s32(b)), sum(f32(u8(a))), u8(a)",
+};
+
+const visum_op_def *tested_op(int index)
+{
+    static visum_expression *made[VISUM_COUNT(expressions)];
+    int count = 0;
+    while (visum_op_at(count))
+        count++;
+    if (index < count || index - count >= VISUM_COUNT(expressions))
+        return visum_op_def_of(visum_op_at(index));
+    if (!made[index - count])
+        must(visum_expression_create(&made[index - count], expressions[index - count]));
+    return visum_op_def_of(visum_expression_op(made[index - count]));
+}
+
 static int64_t count_trials(const visum_op_def *op)
 {
     int64_t count = 0;
@@ -56,12 +81,15 @@ int64_t cases_in_round(const visum_op_def *op)
 {
     const int64_t pairings =
         count_trials(op) * count_types(&op->inputs[0]) * count_channel_choices(&op->inputs[0]);
-    return visum_round_up(LEAST_IN_ROUND, pairings);
+    /* Those that are generated share all their code, and each case compiles a kernel. */
+    return op->flags & VISUM_OP_GENERATED ? pairings : visum_round_up(LEAST_IN_ROUND, pairings);
 }
 
 /* How many elements the largest cases have. The slow reference decides that, by its reach. */
 static double affordable_elements(const test_case *drawn)
 {
+    if (drawn->op->flags & VISUM_OP_GENERATED)
+        return 1e5; /* the reference interprets */
     int64_t reach = 0;
     must(visum_op_reach(&drawn->op->info, &drawn->options.options, &reach));
     if (reach < 0)
@@ -132,6 +160,14 @@ static void draw_input(test_case *drawn, int index, visum_image shape)
         shape.type = nth_type(operand, random_between(random, 0, count_types(operand) - 1));
     shape.channels = visum_clamp(shape.channels, least_channels(operand),
                                  operand->max_channels ? operand->max_channels : INT64_MAX);
+    if (operand->kind == VISUM_OPERAND_VALUE && index > 0) {
+        shape.channels = random_one_in(random, 6) ? 1 : shape.channels;
+        shape.batch = random_one_in(random, 6) ? 1 : shape.batch;
+        if (random_one_in(random, 8))
+            shape.width = shape.height = 1;
+        if (random_one_in(random, 6))
+            shape.type = nth_type(operand, random_between(random, 0, count_types(operand) - 1));
+    }
     if (is_mask && random_one_in(random, 2))
         shape.batch = 1;
     case_operand *input = &drawn->in[index];
@@ -175,6 +211,17 @@ static bool draw_outputs(test_case *drawn)
     for (int i = 0; i < op->info.output_count; i++)
         drawn->out[i] = draw_operand(drawn, &op->outputs[i], &shapes[i], false);
     drawn->in_place = drawn->in_place && same_shape(&drawn->in[0].values, &drawn->out[0].values);
+    for (int i = 0; i < op->info.output_count; i++) {
+        case_operand *output = &drawn->out[i];
+        if (!visum_op_keeps_output(&op->info, inputs, i))
+            continue;
+        output->initial = dense_host_image(&output->values);
+        if (i == 0 && drawn->in_place)
+            copy_elements(&drawn->in[0].values, &output->initial);
+        else
+            draw_contents(&output->initial, drawn->contents, &drawn->random);
+        copy_elements(&output->initial, &output->values);
+    }
     for (int i = 0; op->tolerance && i < op->info.input_count; i++)
         if (inputs[i] && op->inputs[i].kind != VISUM_OPERAND_MASK)
             drawn->tolerance =
@@ -200,7 +247,8 @@ bool draw_case(test_case *drawn, const visum_op_def *op, uint64_t seed, int64_t 
     drawn->contents = random_one_in(random, 2)
                           ? CONTENTS_PHOTO
                           : (contents_kind)random_between(random, 0, CONTENTS_NON_FINITE);
-    drawn->in_place = op->flags & VISUM_OP_IN_PLACE && random_one_in(random, 8);
+    drawn->in_place = op->flags & VISUM_OP_IN_PLACE && random_one_in(random, 8) &&
+                      !visum_is_small_result(&op->outputs[0]);
     for (int i = 0; i < op->info.input_count; i++)
         draw_input(drawn, i, shape);
     return draw_outputs(drawn);
@@ -211,6 +259,7 @@ void free_case(test_case *drawn)
     for (int i = 0; i < VISUM_MAX_OPERANDS; i++) {
         visum_image_free(&drawn->in[i].values);
         visum_image_free(&drawn->out[i].values);
+        visum_image_free(&drawn->out[i].initial);
     }
 }
 

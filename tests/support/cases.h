@@ -7,7 +7,8 @@
 #include "support/option_text.h"
 
 typedef struct case_operand {
-    visum_image values; /* dense, on the host; for an output, the reference's. No data: absent. */
+    visum_image values;  /* dense, on the host; for an output, the reference's. No data: absent. */
+    visum_image initial; /* of an output that a mask leaves partly as it was; or no data */
     layout where;
     visum_memory gpu_memory; /* where it lies for a GPU stream */
 } case_operand;
@@ -22,6 +23,21 @@ typedef struct test_case {
     double tolerance;    /* in the results' units */
     random_state random; /* for further choices */
 } test_case;
+
+/* The operations of the table, and then some expressions; NULL past the end. */
+const visum_op_def *tested_op(int index);
+
+/* The stand-in driver cannot run kernels that are written at run time. */
+static inline bool standin_can_run(const visum_op_def *op)
+{
+    return !(op->flags & VISUM_OP_GENERATED);
+}
+
+/* What an output holds before the call, or NULL if that does not matter. */
+static inline const visum_image *initial_contents(const case_operand *output)
+{
+    return output->initial.data ? &output->initial : NULL;
+}
 
 /* How many cases it takes to pair each of the operation's trials with each type and with each count
  * of channels up to 4. */

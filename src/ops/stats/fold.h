@@ -178,7 +178,7 @@ VISUM_INLINE uint64_t finish_total(const fold_task *task, word_pair total, fold_
         return saturate_sum(total, task->format.type);
     double value = real ? visum_double_from_bits(total.low) : double_from_sum(total);
     if (kind == FOLD_L2)
-        value = visum_sqrt(value);
+        value = visum_sqrtd(value);
     if (mean)
         value /= (double)(task->src.width * task->src.height);
     return visum_double_bits(real ? unscale(value, (int64_t)total.high) : value);

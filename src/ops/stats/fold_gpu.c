@@ -82,7 +82,7 @@ static void launch_general(visum_call *call, const fold_task *task)
     const int64_t teams = visum_min(FOLD_GENERAL_THREADS / tile_results, turns);
     const int64_t rounds = visum_div_up(turns, teams);
     /* With more, the last block would take longer to merge the parts than to fold its own. */
-    const int64_t most_parts = (int64_t)visum_sqrt((double)(rounds * teams));
+    const int64_t most_parts = (int64_t)visum_sqrtd((double)(rounds * teams));
     const int64_t parts = visum_min(
         visum_count_parts(call, FOLD_GENERAL_RESIDENT, rounds, images * tiles), most_parts);
 

@@ -115,7 +115,7 @@ VISUM_INLINE void store_word(const fold_task *task, uint32_t image, int32_t inde
     ((uint64_t *)visum_row(&task->out[0], image, 0))[index] =
         task->kind == FOLD_NONZERO
             ? word
-            : visum_double_bits(task->kind == FOLD_L2 ? visum_sqrt(value) : value);
+            : visum_double_bits(task->kind == FOLD_L2 ? visum_sqrtd(value) : value);
 }
 
 #endif

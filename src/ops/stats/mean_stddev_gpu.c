@@ -99,7 +99,7 @@ static void launch_general(visum_call *call, mean_stddev_task task)
     const int64_t teams = visum_min(GENERAL_THREADS / tile_channels, turns);
     const int64_t rounds = visum_div_up(turns, teams);
     /* With more, the last block would take longer to merge the parts than to sum its own. */
-    const int64_t most_parts = (int64_t)visum_sqrt((double)(rounds * teams));
+    const int64_t most_parts = (int64_t)visum_sqrtd((double)(rounds * teams));
     const int64_t parts = visum_min(
         visum_count_parts(call, GENERAL_RESIDENT, rounds, task.src.batch * tiles), most_parts);
 

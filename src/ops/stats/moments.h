@@ -70,7 +70,7 @@ VISUM_INLINE mean_and_stddev exact_finish(exact_moments of, visum_type type)
     const visum_u128 centred_sum = of.sum - (visum_u128)(uint64_t)of.count * centre;
     const double squares = double_from_u128(of.squares - (of.sum + centred_sum) * centre);
     const double excess = (double)(int64_t)centred_sum;
-    result.stddev = visum_sqrt(count * squares - excess * excess) / count;
+    result.stddev = visum_sqrtd(count * squares - excess * excess) / count;
     return result;
 }
 
@@ -169,7 +169,7 @@ VISUM_INLINE mean_and_stddev real_finish(real_moments of, visum_type type)
     const double offset = of.sum / (double)of.count;
     const double variance = of.squares / (double)of.count - offset * offset;
     /* The last term is 0, or a NaN that spreads. */
-    result.stddev = (variance > 0 ? visum_sqrt(variance) : 0) + (offset * 0 + 0);
+    result.stddev = (variance > 0 ? visum_sqrtd(variance) : 0) + (offset * 0 + 0);
     result.mean = of.pivot + offset;
     if (type == VISUM_F64) {
         result.mean = unscale(result.mean, of.range);

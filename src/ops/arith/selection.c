@@ -1,0 +1,152 @@
+/* The named operations that compare and choose. */
+#include <math.h>
+#include <stdio.h>
+
+#include "ops/arith/builder.h"
+#include "ops/arith/named.h"
+
+static const char *const comparisons[] = {"==", ">", ">=", "<", "<=", "!=", NULL};
+
+static const visum_option compare_options[] = {
+    {"op", "the comparison", VISUM_OPTION_CHOICE, offsetof(visum_compare_options, op),
+     .choices = comparisons},
+};
+
+NAMED_OP(compare, "255 where a comparison holds, and 0 elsewhere",
+         "The comparison is exact, whatever the two types. Nothing equals NaN.", 2, 1,
+         compare_options, visum_compare_options, TWO_INPUTS("a", "b", FORMULA_TYPES), ONE_RESULT,
+         MEANING({"select(a == b, 255, 0)", "select(a > b, 255, 0)", "select(a >= b, 255, 0)",
+                  "select(a < b, 255, 0)", "select(a <= b, 255, 0)", "select(a == b, 0, 255)"},
+                 BYTE_RESULT),
+         .trials = visum_named_trials, .bench = visum_byte_rows);
+
+void visum_compare_init(visum_compare_options *options, size_t size)
+{
+    visum_op_init_options(&visum_op_def_compare.info, options, size);
+}
+
+visum_status visum_compare(visum_stream *stream, const visum_image *a, const visum_image *b,
+                           const visum_image *mask, const visum_image *dst,
+                           const visum_compare_options *options)
+{
+    return visum_op_run(&visum_op_def_compare.info, stream, (const visum_image *[]){a, b, mask},
+                        &dst, options);
+}
+
+const visum_op_def visum_op_def_in_range = {
+    .info = {"in_range", "255 where every channel is within bounds, and 0 elsewhere",
+             "The bounds are images or scalars, and are included. The result has one channel.", 4,
+             1},
+    .inputs = {VALUE_INPUT("src", FORMULA_TYPES), VALUE_INPUT("low", FORMULA_TYPES),
+               VALUE_INPUT("high", FORMULA_TYPES), MASK_INPUT(1)},
+    ONE_RESULT,
+    NAMED_FIELDS,
+    MEANING({"select(all(a >= b && a <= c), 255, 0)"}, BYTE_RESULT),
+    .bench = visum_byte_rows,
+};
+
+visum_status visum_in_range(visum_stream *stream, const visum_image *src, const visum_image *low,
+                            const visum_image *high, const visum_image *mask,
+                            const visum_image *dst)
+{
+    return visum_op_run(&visum_op_def_in_range.info, stream,
+                        (const visum_image *[]){src, low, high, mask}, &dst, NULL);
+}
+
+static const char *const threshold_kinds[] = {"binary",  "binary_inverse",  "truncate",
+                                              "to_zero", "to_zero_inverse", NULL};
+
+static const visum_option threshold_options[] = {
+    DTYPE_OPTION(visum_threshold_options),
+    {"kind", "what values become, above the threshold and otherwise", VISUM_OPTION_CHOICE,
+     offsetof(visum_threshold_options, kind), .choices = threshold_kinds},
+    REAL_OPTION(visum_threshold_options, threshold, "values above this pass", 0),
+    REAL_OPTION(visum_threshold_options, max_value, "what the binary kinds give", 255),
+};
+
+static const char *const threshold_trials[] = {"threshold=-9..260",
+                                               "threshold=0..1 max_value=0..300", NULL};
+
+static const visum_bench_case threshold_bench[] = {
+    {"u8", VISUM_U8, 3840, 2160, 1, 1, .options = "threshold=127", .cpu_target = 1},
+    {0},
+};
+
+/* The same pixels pass, and truncation then never rounds upwards. */
+static void adjust_threshold(named_formula *made)
+{
+    if (!type_is_real(made->own.variables[0]->type))
+        made->numbers[0] = floor(made->numbers[0]);
+}
+
+NAMED_OP(threshold, "Compares each value with a threshold",
+         "The kinds are OpenCV's. Above the threshold and otherwise, binary gives max_value and 0, "
+         "truncate the threshold and the value, and to_zero the value and 0. The inverse kinds "
+         "swap the two.",
+         1, 1, threshold_options, visum_threshold_options, ONE_INPUT(FORMULA_TYPES), ONE_RESULT,
+         MEANING({"select(a > b, c, 0)", "select(a > b, 0, c)", "select(a > b, b, a)",
+                  "select(a > b, a, 0)", "select(a > b, 0, a)"},
+                 LIKE_IMAGES, adjust_threshold),
+         .trials = threshold_trials, .bench = threshold_bench);
+
+void visum_threshold_init(visum_threshold_options *options, size_t size)
+{
+    visum_op_init_options(&visum_op_def_threshold.info, options, size);
+}
+
+visum_status visum_threshold(visum_stream *stream, const visum_image *src, const visum_image *mask,
+                             const visum_image *dst, const visum_threshold_options *options)
+{
+    return visum_op_run(&visum_op_def_threshold.info, stream, (const visum_image *[]){src, mask},
+                        &dst, options);
+}
+
+const visum_op_def visum_op_def_copy_masked = {
+    .info = {"copy_masked", "Copies the pixels under a mask",
+             "Elsewhere the result keeps what it held, and a new one is 0.", 2, 1},
+    .inputs = {VALUE_INPUT("src", FORMULA_TYPES), MASK_INPUT(0)},
+    ONE_RESULT,
+    NAMED_FIELDS,
+    MEANING({"a"}),
+    .bench = visum_masked_rows,
+};
+
+visum_status visum_copy_masked(visum_stream *stream, const visum_image *src,
+                               const visum_image *mask, const visum_image *dst)
+{
+    return visum_op_run(&visum_op_def_copy_masked.info, stream, (const visum_image *[]){src, mask},
+                        &dst, NULL);
+}
+
+/* The mask chooses, as a variable. The cast keeps a float value from rounding the other pixels. */
+static void adjust_fill(named_formula *made)
+{
+    formula *own = &made->own;
+    snprintf(made->text, sizeof made->text, "select(c, %s(b), a)", visum_type_name(own->dtype));
+    own->text = made->text;
+    own->names[own->count] = "mask";
+    own->variables[own->count++] = own->mask;
+    own->mask = NULL;
+}
+
+const visum_op_def visum_op_def_fill_masked = {
+    .info = {"fill_masked", "Sets the pixels under a mask",
+             "The result is the value where the mask is not 0, and the image elsewhere. It may be "
+             "the image itself.",
+             3, 1},
+    .inputs = {{"src", "the image", .types = FORMULA_TYPES},
+               VALUE_INPUT("value", FORMULA_TYPES),
+               MASK_INPUT(0)},
+    .outputs = {{"dst", "the result"}},
+    NAMED_FIELDS,
+    MEANING(.rule = LIKE_FIRST, .adjust = adjust_fill),
+    .bench = visum_masked_rows,
+};
+
+visum_status visum_fill_masked(visum_stream *stream, const visum_image *src,
+                               const visum_image *fill, const visum_image *mask,
+                               const visum_image *dst)
+{
+    return visum_op_run(&visum_op_def_fill_masked.info, stream,
+                        (const visum_image *[]){src, fill, mask}, &dst, NULL);
+}

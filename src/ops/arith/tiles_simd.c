@@ -1,0 +1,442 @@
+/* The loops of a schedule's steps. There are hundreds of pairs of an operation and a type, and each
+ * loop is so plain that the compiler vectorises it, so they are written once, as macros. */
+#include <string.h>
+
+#include "ops/arith/primitives.h"
+#include "ops/arith/schedule.h"
+#include "simd/simd.h"
+
+/* A result is either apart from an operand or the very same array. */
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#pragma clang diagnostic ignored "-Wpass-failed"
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+/* NOLINTBEGIN(bugprone-macro-parentheses, bugprone-signed-char-misuse, misc-redundant-expression)
+ */
+
+/* Sets each element of the result, which is of type T, and leaves the switch that it is in. */
+#define EACH(T, formula)                                                                           \
+    INDEPENDENT for (int64_t i = 0; i < count; i++)((T *)result)[i] = (T)(formula);                \
+    break
+
+/* For lanes of type T, whose truths are of the integer type I. */
+#define SHARED_CASES(T, I)                                                                         \
+    case OP_LESS: EACH(I, a[i] < b[i]);                                                            \
+    case OP_LESS_EQUAL: EACH(I, a[i] <= b[i]);                                                     \
+    case OP_EQUAL: EACH(I, a[i] == b[i]);                                                          \
+    case OP_SELECT:                                                                                \
+        EACH(I, ((const I *)c)[i] ^ ((((const I *)b)[i] ^ ((const I *)c)[i]) & -((const I *)a)[i]))
+
+#define WHOLE_LOOPS(name, T)                                                                       \
+    static void name(int op, void *result, const T *a, const T *b, const T *c, int64_t count)      \
+    {                                                                                              \
+        switch (op) {                                                                              \
+            SHARED_CASES(T, T);                                                                    \
+        case OP_ADD: EACH(T, a[i] + b[i]);                                                         \
+        case OP_SUBTRACT: EACH(T, a[i] - b[i]);                                                    \
+        case OP_MULTIPLY: EACH(T, a[i] * b[i]);                                                    \
+        case OP_MIN: EACH(T, a[i] < b[i] ? a[i] : b[i]);                                           \
+        case OP_MAX: EACH(T, a[i] > b[i] ? a[i] : b[i]);                                           \
+        case OP_AND: EACH(T, a[i] & b[i]);                                                         \
+        case OP_OR: EACH(T, a[i] | b[i]);                                                          \
+        default: EACH(T, a[i] ^ b[i]);                                                             \
+        }                                                                                          \
+    }
+
+#define REAL_LOOPS(name, T, I, suffix)                                                             \
+    static void name(int op, void *result, const T *a, const T *b, const T *c, int64_t count)      \
+    {                                                                                              \
+        switch (op) {                                                                              \
+            SHARED_CASES(T, I);                                                                    \
+        case OP_ADD: EACH(T, a[i] + b[i]);                                                         \
+        case OP_SUBTRACT: EACH(T, a[i] - b[i]);                                                    \
+        case OP_MULTIPLY: EACH(T, a[i] * b[i]);                                                    \
+        case OP_DIVIDE: EACH(T, a[i] / b[i]);                                                      \
+        case OP_MIN: EACH(T, ((b[i] < a[i]) | (a[i] != a[i])) ? b[i] : a[i]);                      \
+        case OP_MAX: EACH(T, ((b[i] > a[i]) | (a[i] != a[i])) ? b[i] : a[i]);                      \
+        case OP_ABS: EACH(T, __builtin_fabs##suffix(a[i]));                                        \
+        case OP_SQRT: EACH(T, __builtin_sqrt##suffix(a[i]));                                       \
+        case OP_ROUND: EACH(T, __builtin_rint##suffix(a[i]));                                      \
+        default: EACH(T, __builtin_floor##suffix(a[i]));                                           \
+        }                                                                                          \
+    }
+
+/* The value fits, unless it becomes a float. */
+#define CONVERSIONS(name, T)                                                                       \
+    static void name(visum_type to, void *result, const T *a, int64_t count)                       \
+    {                                                                                              \
+        switch (to) {                                                                              \
+        case VISUM_U8:                                                                             \
+        case VISUM_S8: EACH(uint8_t, a[i]);                                                        \
+        case VISUM_U16:                                                                            \
+        case VISUM_S16: EACH(uint16_t, a[i]);                                                      \
+        case VISUM_U32:                                                                            \
+        case VISUM_S32: EACH(uint32_t, a[i]);                                                      \
+        case VISUM_F32: EACH(float, a[i]);                                                         \
+        case VISUM_F64: EACH(double, a[i]);                                                        \
+        default: EACH(int64_t, a[i]);                                                              \
+        }                                                                                          \
+    }
+
+#define GATHERS(name, T)                                                                           \
+    static void name(void *result, const T *a, int64_t channels, int64_t count)                    \
+    {                                                                                              \
+        switch (channels) {                                                                        \
+        case 0: EACH(T, *a);                                                                       \
+        case 1: EACH(T, a[i]);                                                                     \
+        case 2: EACH(T, a[2 * i]);                                                                 \
+        case 3: EACH(T, a[3 * i]);                                                                 \
+        case 4: EACH(T, a[4 * i]);                                                                 \
+        default: EACH(T, a[channels * i]);                                                         \
+        }                                                                                          \
+    }
+
+/* All the channels of a pixel at once, since one alone is no vector's store. */
+#define INTERLEAVES(name, T)                                                                       \
+    static void name(T *to, const void *const *planes, int64_t channels, int64_t count)            \
+    {                                                                                              \
+        const T *a = planes[0], *b = planes[1], *c = planes[2], *d = planes[3];                    \
+        if (channels == 2) {                                                                       \
+            INDEPENDENT for (int64_t i = 0; i < count; i++) to[2 * i] = a[i],                      \
+                                                                   to[2 * i + 1] = b[i];           \
+        } else if (channels == 3) {                                                                \
+            INDEPENDENT for (int64_t i = 0; i < count; i++) to[3 * i] = a[i],                      \
+                                                                   to[3 * i + 1] = b[i],           \
+                                                                   to[3 * i + 2] = c[i];           \
+        } else {                                                                                   \
+            INDEPENDENT for (int64_t i = 0; i < count; i++)                                        \
+                to[4 * i] = a[i],                                                                  \
+                       to[4 * i + 1] = b[i], to[4 * i + 2] = c[i], to[4 * i + 3] = d[i];           \
+        }                                                                                          \
+    }
+
+/* A tile's sum fits in the type S. */
+#define FOLDS(name, T, S)                                                                          \
+    static number name(fold_kind kind, const T *a, int64_t count)                                  \
+    {                                                                                              \
+        S sum = 0;                                                                                 \
+        T extreme = a[0];                                                                          \
+        for (int64_t i = 0; i < (kind == FOLD_SUM ? count : 0); i++)                               \
+            sum += (S)a[i];                                                                        \
+        for (int64_t i = 0; i < (kind == FOLD_MIN ? count : 0); i++)                               \
+            extreme = a[i] < extreme ? a[i] : extreme;                                             \
+        for (int64_t i = 0; i < (kind == FOLD_MAX ? count : 0); i++)                               \
+            extreme = a[i] > extreme ? a[i] : extreme;                                             \
+        return (number){kind == FOLD_SUM ? (int64_t)sum : extreme};                                \
+    }
+
+// clang-format off
+WHOLE_LOOPS(loop_u8, uint8_t)
+WHOLE_LOOPS(loop_s16, int16_t)
+WHOLE_LOOPS(loop_s32, int32_t)
+WHOLE_LOOPS(loop_s64, int64_t)
+REAL_LOOPS(loop_f32, float, int32_t, f)
+REAL_LOOPS(loop_f64, double, int64_t, )
+CONVERSIONS(convert_u8, uint8_t)
+CONVERSIONS(convert_s8, int8_t)
+CONVERSIONS(convert_u16, uint16_t)
+CONVERSIONS(convert_s16, int16_t)
+CONVERSIONS(convert_u32, uint32_t)
+CONVERSIONS(convert_s32, int32_t)
+CONVERSIONS(convert_s64, int64_t)
+GATHERS(gather_1, uint8_t)
+GATHERS(gather_2, uint16_t)
+GATHERS(gather_4, uint32_t)
+GATHERS(gather_8, uint64_t)
+INTERLEAVES(interleave_1, uint8_t)
+INTERLEAVES(interleave_2, uint16_t)
+INTERLEAVES(interleave_4, uint32_t)
+INTERLEAVES(interleave_8, uint64_t)
+FOLDS(fold_u8, uint8_t, int32_t)
+FOLDS(fold_s16, int16_t, int32_t)
+FOLDS(fold_s32, int32_t, int64_t)
+FOLDS(fold_s64, int64_t, uint64_t)
+// clang-format on
+
+VISUM_INLINE uint8_t lesser_byte(uint8_t a, uint8_t b)
+{
+    return a < b ? a : b;
+}
+
+static void loop_bytes(int op, void *result, const uint8_t *a, const uint8_t *b, int64_t count)
+{
+    switch (op) {
+    case OP_ADD_BYTES: EACH(uint8_t, a[i] + lesser_byte(b[i], a[i] ^ 255));
+    case OP_SUBTRACT_BYTES: EACH(uint8_t, (a[i] > b[i] ? a[i] : b[i]) - b[i]);
+    default: EACH(uint8_t, (a[i] > b[i] ? a[i] : b[i]) - (a[i] < b[i] ? a[i] : b[i]));
+    }
+}
+
+static void loop_saturating(int op, void *result, const int64_t *a, const int64_t *b, int64_t count)
+{
+    switch (op) {
+    case OP_ADD: EACH(int64_t, add_saturating(a[i], b[i]));
+    case OP_SUBTRACT: EACH(int64_t, subtract_saturating(a[i], b[i]));
+    default: EACH(int64_t, multiply_saturating(a[i], b[i]));
+    }
+}
+
+static void loop_shifts(const step *of, void *result, const void *x, const void *y, int64_t count)
+{
+    const int32_t *a = x, *b = y;
+    switch (2 * (of->kind == OP_POWER_OF_TWO) + (of->type == VISUM_S64)) {
+    case 0: EACH(int32_t, a[i] >> (b[i] < 31 ? b[i] : 31));
+    case 1: EACH(int64_t, ((const int64_t *)x)[i] >> ((const int64_t *)y)[i]);
+    case 2: EACH(int32_t, 1 << a[i]);
+    default: EACH(int64_t, (int64_t)1 << ((const int64_t *)x)[i]);
+    }
+}
+
+VISUM_INLINE double bounded(double x, double low, double high)
+{
+    x = x == x ? x : 0;
+    x = x > low ? x : low;
+    return x < high ? x : high;
+}
+
+static void round_singles(int32_t *result, const float *a, const node *to, int64_t count)
+{
+    const vf32 low = vf32_splat((float)to->low), high = vf32_splat((float)to->high);
+    int64_t i = 0;
+    for (; i + LANES32 <= count; i += LANES32) {
+        const vf32 x = vf32_load(a + i);
+        vs32_store(result + i, vs32_round(vf32_min(vf32_max(x, low), high)) & (x == x));
+    }
+    for (; i < count; i++)
+        result[i] = (int32_t)round_saturating(a[i], to->low, to->high);
+}
+
+static void round_doubles(const step *of, void *result, const double *a, int64_t count)
+{
+    const int64_t low = of->source->low, high = of->source->high;
+    switch (of->type) {
+    case VISUM_S32: EACH(int32_t, __builtin_rint(bounded(a[i], (double)low, (double)high)));
+    default: EACH(int64_t, round_saturating(a[i], low, high));
+    }
+}
+
+static void convert(const step *of, void *result, const void *a, int64_t count)
+{
+    switch (of->from) {
+    case VISUM_U8: convert_u8(of->type, result, a, count); break;
+    case VISUM_S8: convert_s8(of->type, result, a, count); break;
+    case VISUM_U16: convert_u16(of->type, result, a, count); break;
+    case VISUM_S16: convert_s16(of->type, result, a, count); break;
+    case VISUM_U32: convert_u32(of->type, result, a, count); break;
+    case VISUM_S32: convert_s32(of->type, result, a, count); break;
+    case VISUM_F32: EACH(double, ((const float *)a)[i]);
+    case VISUM_F64: EACH(float, ((const double *)a)[i]);
+    default: convert_s64(of->type, result, a, count); break;
+    }
+}
+
+/* `rising` makes each element one more than the last. */
+static void fill(visum_type type, void *result, number first, bool rising, int64_t count)
+{
+    const int32_t step32 = rising, first32 = (int32_t)first.whole;
+    switch (type) {
+    case VISUM_U8: EACH(uint8_t, first.whole);
+    case VISUM_S16: EACH(int16_t, first.whole);
+    case VISUM_S32: EACH(int32_t, first32 + step32 * (int32_t)i);
+    case VISUM_F32: EACH(float, first.real);
+    default: EACH(int64_t, first.whole + step32 * i);
+    }
+}
+
+/* NOLINTEND(bugprone-macro-parentheses, bugprone-signed-char-misuse, misc-redundant-expression) */
+
+static void compute(const step *of, void *result, const void *a, const void *b, const void *c,
+                    int64_t count)
+{
+    if (of->kind >= OP_ADD_BYTES && of->kind <= OP_DISTANCE_BYTES)
+        loop_bytes(of->kind, result, a, b, count);
+    else if (of->kind == OP_SHIFT_RIGHT || of->kind == OP_POWER_OF_TWO)
+        loop_shifts(of, result, a, b, count);
+    else if (of->source->saturates)
+        loop_saturating(of->kind, result, a, b, count);
+    else if (of->from == VISUM_U8)
+        loop_u8(of->kind, result, a, b, c, count);
+    else if (of->from == VISUM_S16)
+        loop_s16(of->kind, result, a, b, c, count);
+    else if (of->from == VISUM_S32)
+        loop_s32(of->kind, result, a, b, c, count);
+    else if (of->from == VISUM_F32)
+        loop_f32(of->kind, result, a, b, c, count);
+    else if (of->from == VISUM_F64)
+        loop_f64(of->kind, result, a, b, c, count);
+    else
+        loop_s64(of->kind, result, a, b, c, count);
+}
+
+/* In eight lanes, whatever the instruction set. */
+static number fold_doubles(fold_kind kind, const double *a, int64_t count)
+{
+    enum { LANES = 8 };
+    double lanes[LANES];
+    number total = fold_start(kind, true);
+    for (int k = 0; k < LANES; k++)
+        lanes[k] = total.real;
+    int64_t i = 0;
+    for (; kind == FOLD_SUM && i + LANES <= count; i += LANES)
+        for (int k = 0; k < LANES; k++)
+            lanes[k] += a[i + k];
+    for (; i + LANES <= count; i += LANES)
+        for (int k = 0; k < LANES; k++)
+            lanes[k] = ((kind == FOLD_MIN ? a[i + k] < lanes[k] : a[i + k] > lanes[k]) |
+                        __builtin_isnan(lanes[k]))
+                           ? a[i + k]
+                           : lanes[k];
+    for (int k = 0; k < LANES; k++)
+        total = fold_combine(kind, true, total, (number){.real = lanes[k]});
+    for (; i < count; i++)
+        total = fold_combine(kind, true, total, (number){.real = a[i]});
+    return total;
+}
+
+/* The slots that a program uses, so that a tile need not look at the rest. */
+typedef struct used_slots {
+    int count, slots[PROGRAM_SLOTS];
+    int64_t pixel_bytes[PROGRAM_SLOTS];
+} used_slots;
+
+typedef struct tile {
+    const program *code;
+    const program_args *args;
+    uint8_t *pixels[PROGRAM_SLOTS], *buffers;
+    int64_t x, y, count;
+    number totals[MAX_FOLDS];
+} tile;
+
+VISUM_INLINE uint8_t *array_at(const tile *t, int32_t array)
+{
+    return array < PROGRAM_SLOTS ? t->pixels[array]
+                                 : t->buffers + (int64_t)(array - PROGRAM_SLOTS) * TILE_BYTES;
+}
+
+static void run_fold(tile *t, const step *of, const void *a)
+{
+    const fold *how = &t->code->folds[of->channel];
+    const number part = of->type == VISUM_U8    ? fold_u8(how->kind, a, t->count)
+                        : of->type == VISUM_S16 ? fold_s16(how->kind, a, t->count)
+                        : of->type == VISUM_S32 ? fold_s32(how->kind, a, t->count)
+                        : of->type == VISUM_S64 ? fold_s64(how->kind, a, t->count)
+                                                : fold_doubles(how->kind, a, t->count);
+    t->totals[of->channel] = fold_combine(how->kind, how->is_real, t->totals[of->channel], part);
+}
+
+static void gather(const step *of, void *result, const uint8_t *pixels, int64_t count)
+{
+    const int size = visum_element_size(of->type);
+    const void *first = pixels + of->channel * size;
+    if (size == 1)
+        gather_1(result, first, of->channels, count);
+    else if (size == 2)
+        gather_2(result, first, of->channels, count);
+    else if (size == 4)
+        gather_4(result, first, of->channels, count);
+    else
+        gather_8(result, first, of->channels, count);
+}
+
+/* The steps for a result's channels follow one another. Returns how many it took. */
+static int64_t scatter(const tile *t, const step *of, void *pixels)
+{
+    const size_t size = visum_type_size(of->type);
+    const void *first = array_at(t, of->operands[0]);
+    const void *planes[PROGRAM_CHANNELS] = {first, first, first, first};
+    if (of->channels == 1) {
+        memmove(pixels, planes[0], (size_t)t->count * size);
+        return 1;
+    }
+    if (of->channels > PROGRAM_CHANNELS) {
+        for (int64_t i = 0; i < t->count; i++)
+            visum_store_bits(
+                (uint8_t *)pixels + (size_t)(i * of->channels + of->channel) * size, (int)size,
+                visum_load_bits((const uint8_t *)planes[0] + (size_t)i * size, (int)size));
+        return 1;
+    }
+    for (int c = 1; c < of->channels; c++)
+        planes[c] = array_at(t, of[c].operands[0]);
+    if (size == 1)
+        interleave_1(pixels, planes, of->channels, t->count);
+    else if (size == 2)
+        interleave_2(pixels, planes, of->channels, t->count);
+    else if (size == 4)
+        interleave_4(pixels, planes, of->channels, t->count);
+    else
+        interleave_8(pixels, planes, of->channels, t->count);
+    return of->channels;
+}
+
+static void run_steps(tile *t, const step *each, const step *end)
+{
+    for (; each < end; each++) {
+        void *result = array_at(t, each->result);
+        const void *a = array_at(t, each->operands[0]);
+        switch (each->kind) {
+        case OP_CONSTANT: fill(each->type, result, each->source->value, false, t->count); break;
+        case OP_SCALAR:
+            fill(each->type, result, t->args->scalars[each->source->slot], false, t->count);
+            break;
+        case OP_X: fill(each->type, result, (number){t->x}, true, t->count); break;
+        case OP_Y: fill(each->type, result, (number){t->y}, false, t->count); break;
+        case OP_TO_WHOLE:
+            if (each->from == VISUM_F32)
+                round_singles(result, a, each->source, t->count);
+            else
+                round_doubles(each, result, a, t->count);
+            break;
+        case STEP_CONVERT: convert(each, result, a, t->count); break;
+        case STEP_GATHER: gather(each, result, a, t->count); break;
+        case STEP_SCATTER: each += scatter(t, each, result) - 1; break;
+        case STEP_FOLD: run_fold(t, each, a); break;
+        default:
+            compute(each, result, a, array_at(t, each->operands[1]), array_at(t, each->operands[2]),
+                    t->count);
+        }
+    }
+}
+
+static void run_row(tile *t, const used_slots *used, int64_t image, int64_t first, int64_t end)
+{
+    const schedule *plan = t->code->schedule;
+    for (t->x = first; t->x < end; t->x += plan->tile) {
+        t->count = visum_min(plan->tile, end - t->x);
+        for (int i = 0; i < used->count; i++) {
+            const int slot = used->slots[i];
+            t->pixels[slot] = t->args->slots[slot].data +
+                              image * t->args->slots[slot].batch_stride +
+                              t->y * t->args->slots[slot].row_stride + t->x * used->pixel_bytes[i];
+        }
+        run_steps(t, plan->steps + plan->uniform_steps, plan->steps + plan->step_count);
+    }
+}
+
+void VISUM_SIMD(visum_run_tiles)(const void *context, int64_t index, int worker)
+{
+    const tile_work *work = context;
+    const program *code = work->code;
+    const program_args *args = work->args;
+    const int64_t image = index / args->parts, part = index % args->parts;
+    const int64_t top = part / work->pieces * work->rows,
+                  left = part % work->pieces * work->columns;
+    tile t = {code, args, .buffers = work->memory + worker * work->worker_bytes,
+              .count = visum_min(code->schedule->tile, args->width)};
+    used_slots used = {0};
+    for (int slot = 0; slot < PROGRAM_SLOTS; slot++) {
+        if (slot_is_used(code, slot)) {
+            used.slots[used.count] = slot;
+            used.pixel_bytes[used.count++] = slot_pixel_bytes(code, slot);
+        }
+    }
+    for (int i = 0; i < code->fold_count; i++)
+        t.totals[i] = fold_start(code->folds[i].kind, code->folds[i].is_real);
+    run_steps(&t, code->schedule->steps, code->schedule->steps + code->schedule->uniform_steps);
+    for (t.y = top; t.y < visum_min(top + work->rows, args->height); t.y++)
+        run_row(&t, &used, image, left, visum_min(left + work->columns, args->width));
+    for (int i = 0; i < code->fold_count; i++)
+        args->partials[(image * code->fold_count + i) * args->parts + part] = t.totals[i];
+}
