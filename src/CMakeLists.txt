@@ -82,6 +82,12 @@ visum_add_kernels(fold_integers ops/stats/fold_general.cu KERNEL=fold_integers E
 visum_add_kernels(fold_reals ops/stats/fold_general.cu KERNEL=fold_reals EXTREMES=0 REALS=1)
 visum_add_kernels(fold_extremes ops/stats/fold_general.cu KERNEL=fold_extremes EXTREMES=1 REALS=0)
 
+visum_add_kernels(integral_bands32 ops/stats/integral_bands.cu BITS=32)
+visum_add_kernels(integral_bands64 ops/stats/integral_bands.cu BITS=64)
+visum_add_kernels(integral_lines ops/stats/integral_lines.cu)
+visum_add_kernels(rect_stddev ops/stats/rect_stddev.cu)
+visum_add_kernels(compact ops/stats/compact.cu)
+
 visum_embed_kernels(visum-objects)
 
 set(system_libraries -pthread m ${CMAKE_DL_LIBS})

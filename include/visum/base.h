@@ -28,6 +28,7 @@ VISUM_API const char *visum_version(void);
  * A call that is refused has written nothing. */
 typedef int32_t visum_status;
 enum {
+    VISUM_WARNING_OVERFLOW = 1, /* a list was too short, and holds only the first results */
     VISUM_OK = 0,
     VISUM_ERROR_ARGUMENT = -1,      /* a value out of range, a null pointer, views that overlap */
     VISUM_ERROR_TYPE = -2,          /* an element type that the operation does not take */

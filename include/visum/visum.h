@@ -11,6 +11,7 @@
 #include <visum/layout.h>
 #include <visum/memory.h>
 #include <visum/ops.h>
+#include <visum/scan.h>
 #include <visum/stats.h>
 #include <visum/stream.h>
 #include <visum/texture.h>

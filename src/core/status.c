@@ -23,6 +23,7 @@ const char *visum_version(void)
 const char *visum_status_name(visum_status status)
 {
     switch (status) {
+    case VISUM_WARNING_OVERFLOW: return "list too short";
     case VISUM_OK: return "success";
     case VISUM_ERROR_ARGUMENT: return "invalid argument";
     case VISUM_ERROR_TYPE: return "unsupported element type";

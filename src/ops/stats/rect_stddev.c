@@ -1,0 +1,160 @@
+/* rect_stddev: the descriptor and the drivers. */
+#include <inttypes.h>
+
+#include <visum/scan.h>
+
+#include "core/op.h"
+#include "ops/stats/rect_stddev.h"
+#include "simd/dispatch.h"
+
+VISUM_SIMD_DECLARE_JOB(visum_rect_stddev_rows)
+extern const visum_module visum_module_rect_stddev;
+
+enum {
+    JOB_ELEMENTS = 1 << 17,
+    TABLE_TYPES = 1 << VISUM_U32 | 1 << VISUM_S32 | 1 << VISUM_U64 | 1 << VISUM_S64 | 1 << VISUM_F64
+};
+
+static rect_table table_from(const visum_image *image, const visum_rect_stddev_options *rect)
+{
+    rect_table table = {visum_view_of(image), image->type};
+    if (image->data)
+        table.view.data = visum_element_at(image, 0, rect->y, rect->x, 0);
+    return table;
+}
+
+static rect_stddev_task task_of(const visum_call *call)
+{
+    const visum_rect_stddev_options *rect = call->options;
+    const double area = (double)rect->width * rect->height;
+    rect_stddev_task task = {.sums = table_from(&call->in[0], rect),
+                             .squares = table_from(&call->in[1], rect),
+                             .dst = visum_view_of(&call->out[0]),
+                             .elements = call->out[0].width * call->out[0].channels,
+                             .span = rect->width * call->out[0].channels,
+                             .height = rect->height,
+                             .area = area,
+                             .inverse_area = 1 / area};
+    if (task.squares.type != VISUM_F64)
+        task.squares.type = visum_element_size(task.squares.type) == 4 ? VISUM_U32 : VISUM_U64;
+    return task;
+}
+
+static void rect_stddev_reference(visum_call *call)
+{
+    const rect_stddev_task task = task_of(call);
+    for (int64_t image = 0; image < task.dst.batch && visum_call_live(call); image++)
+        for (int64_t y = 0; y < task.dst.height; y++)
+            for (int64_t element = 0; element < task.elements; element++)
+                rect_stddev_at(&task, image, y, element);
+}
+
+static void rect_stddev_cpu(visum_call *call)
+{
+    rect_stddev_plan plan = {task_of(call)};
+    plan.rows_per_job = visum_div_up(JOB_ELEMENTS, plan.task.elements);
+    visum_parallel(call,
+                   visum_div_up(plan.task.dst.batch * plan.task.dst.height, plan.rows_per_job),
+                   visum_rect_stddev_rows_for(call), &plan);
+}
+
+static void rect_stddev_gpu(visum_call *call)
+{
+    const rect_stddev_task task = task_of(call);
+    const int64_t stack_rows = RECT_STACK * task.height;
+    const int64_t stacks = task.dst.height / stack_rows * task.height +
+                           visum_min(task.dst.height % stack_rows, task.height);
+    const int64_t threads = visum_min(visum_round_up(task.elements, 32), RECT_THREADS);
+    const int64_t across = visum_div_up(task.elements, threads);
+    const rect_stddev_args args = {task, (uint32_t)across, (uint32_t)stacks};
+    const bool narrow = visum_element_size(task.sums.type) == 4 && task.squares.type == VISUM_U32;
+    visum_launch(call, &visum_module_rect_stddev, narrow ? "rect_stddev_32" : "rect_stddev_64",
+                 (visum_grid){task.dst.batch * stacks * across, (int)threads}, &args);
+}
+
+static visum_status check(const visum_image *const *inputs, const void *options)
+{
+    const visum_rect_stddev_options *rect = options;
+    const visum_image *sums = inputs[0], *squares = inputs[1];
+    if (sums->width != squares->width || sums->height != squares->height ||
+        sums->channels != squares->channels || sums->batch != squares->batch)
+        return VISUM_FAIL(VISUM_ERROR_SHAPE,
+                          "sums is %" PRId64 "x%" PRId64 "x%" PRId64 " in a batch of %" PRId64
+                          ", but squares is %" PRId64 "x%" PRId64 "x%" PRId64
+                          " in a batch of %" PRId64 "; they must match",
+                          sums->width, sums->height, sums->channels, sums->batch, squares->width,
+                          squares->height, squares->channels, squares->batch);
+    if ((int64_t)rect->x + rect->width >= sums->width ||
+        (int64_t)rect->y + rect->height >= sums->height)
+        return VISUM_FAIL(VISUM_ERROR_SHAPE,
+                          "the rectangle is %dx%d at (%d, %d); it must fit in the %" PRId64
+                          "x%" PRId64 " image that the tables are of",
+                          rect->width, rect->height, rect->x, rect->y, sums->width - 1,
+                          sums->height - 1);
+    return VISUM_OK;
+}
+
+static void shapes(const visum_image *const *inputs, const void *options, visum_image *outputs)
+{
+    const visum_rect_stddev_options *rect = options;
+    const visum_image *sums = inputs[0];
+    outputs[0] =
+        visum_dense_image(VISUM_F32, sums->width - rect->x - rect->width,
+                          sums->height - rect->y - rect->height, sums->channels, sums->batch);
+}
+
+static const visum_option option_table[] = {
+    {"width", "the rectangle's width", VISUM_OPTION_INT, offsetof(visum_rect_stddev_options, width),
+     .initial = 3, .min = 1, .max = INT32_MAX},
+    {"height", "its height", VISUM_OPTION_INT, offsetof(visum_rect_stddev_options, height),
+     .initial = 3, .min = 1, .max = INT32_MAX},
+    {"x", "its left column, for the result's first pixel", VISUM_OPTION_INT,
+     offsetof(visum_rect_stddev_options, x), .max = INT32_MAX},
+    {"y", "its top row, likewise", VISUM_OPTION_INT, offsetof(visum_rect_stddev_options, y),
+     .max = INT32_MAX},
+};
+
+static const char *const trials[] = {"width=1 height=1", "width=1..2 height=1..2",
+                                     "width=1..5 height=1..4 x=0..1 y=0..1", NULL};
+
+static const visum_bench_case bench[] = {
+    {"32-bit tables", VISUM_S32, 3841, 2161, 1, 1, .options = "width=22 height=22"},
+    {"f64 tables", VISUM_F64, 3841, 2161, 1, 1, .options = "width=22 height=22"},
+    {0},
+};
+
+const visum_op_def visum_op_def_rect_stddev = {
+    .info = {.name = "rect_stddev",
+             .summary = "Measures the standard deviation in a sliding rectangle, from integrals",
+             .details = "The deviation is the population's. The result has a pixel for each place "
+                        "where the rectangle fits. Tables of integers may have wrapped around, if "
+                        "each rectangle's own sums fit.",
+             .input_count = 2,
+             .output_count = 1,
+             .option_count = VISUM_COUNT(option_table),
+             .options_size = sizeof(visum_rect_stddev_options)},
+    .inputs = {{.name = "sums", .help = "the integral image", .types = TABLE_TYPES},
+               {.name = "squares", .help = "that of the squares", .types = TABLE_TYPES}},
+    .outputs = {{.name = "dst", .help = "the deviations, in f32"}},
+    .options = option_table,
+    .check = check,
+    .shapes = shapes,
+    .reference = rect_stddev_reference,
+    .cpu = rect_stddev_cpu,
+    .gpu = rect_stddev_gpu,
+    .trials = trials,
+    .bench = bench,
+};
+
+void visum_rect_stddev_init(visum_rect_stddev_options *options, size_t size)
+{
+    visum_op_init_options(&visum_op_def_rect_stddev.info, options, size);
+}
+
+visum_status visum_rect_stddev(visum_stream *stream, const visum_image *sums,
+                               const visum_image *squares, const visum_image *dst,
+                               const visum_rect_stddev_options *options)
+{
+    const visum_image *inputs[] = {sums, squares};
+    return visum_op_run(&visum_op_def_rect_stddev.info, stream, inputs, &dst, options);
+}
