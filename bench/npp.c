@@ -281,11 +281,42 @@ static int call_histogram(const npp_run *run, const operands *slot)
         src->type == VISUM_U8 ? 256 : 65536, run->buffer.data, run->context);
 }
 
+/* NPP makes a table of squares only together with one of sums, which goes to the buffer. */
+static bool prepare_integral(npp_run *run, void *library)
+{
+    const workload *work = run->ring->work;
+    const visum_integral_kind kind = ((const visum_integral_options *)&work->options.options)->kind;
+    const bool squares = kind == VISUM_INTEGRAL_SQUARES;
+    if (work->spec.type != VISUM_U8 || work->spec.channels != 1 || kind == VISUM_INTEGRAL_TILTED ||
+        work->host.outputs[0].type != (squares ? VISUM_F64 : VISUM_S32))
+        return false;
+    *(void **)&run->function =
+        dlsym(library, squares ? "nppiSqrIntegral_8u32s64f_C1R_Ctx" : "nppiIntegral_8u32s_C1R_Ctx");
+    if (squares)
+        require(visum_image_alloc(&run->buffer, visum_stream_allocator(run->ring->stream),
+                                  VISUM_S32, work->spec.width + 1, work->spec.height + 1, 1, 1));
+    return run->function;
+}
+
+static int call_integral(const npp_run *run, const operands *slot)
+{
+    typedef int sums(void *, int, void *, int, npp_size, int, npp_context);
+    typedef int both(void *, int, void *, int, void *, int, npp_size, int, double, npp_context);
+    const visum_image *src = &slot->inputs[0], *dst = &slot->outputs[0];
+    if (!run->buffer.data)
+        return ((sums *)run->function)(src->data, (int)src->row_stride, dst->data,
+                                       (int)dst->row_stride, run->size, 0, run->context);
+    return ((both *)run->function)(src->data, (int)src->row_stride, run->buffer.data,
+                                   (int)run->buffer.row_stride, dst->data, (int)dst->row_stride,
+                                   run->size, 0, 0, run->context);
+}
+
 static const npp_peer peers[] = {
     {"min_max", "nppist", prepare_min_max, call_min_max, min_max_type},
     {"sum", "nppist", prepare_sum, call_sum, always_f64},
     {"count_nonzero", "nppist", prepare_count_nonzero, call_count_nonzero, always_s32},
     {"histogram", "nppist", prepare_histogram, call_histogram, always_s32},
+    {"integral", "nppist", prepare_integral, call_integral},
     {"mean_stddev", "nppist", prepare_mean_stddev, call_mean_stddev},
     {"transpose", "nppidei", prepare_transpose, call_transpose},
     {"flip", "nppig", prepare_flip, call_flip},

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import layout_peers
+import scan_peers
 import stats_peers
 
 try:
@@ -100,3 +101,5 @@ OPENCV |= {name: Peer(function) for name, function in layout_peers.OPENCV.items(
 TORCH |= {name: Peer(function) for name, function in layout_peers.TORCH.items()}
 OPENCV |= {name: Peer(function) for name, function in stats_peers.OPENCV.items()}
 TORCH |= {name: Peer(function) for name, function in stats_peers.TORCH.items()}
+OPENCV |= {name: Peer(function) for name, function in scan_peers.OPENCV.items()}
+TORCH |= {name: Peer(function) for name, function in scan_peers.TORCH.items()}
