@@ -5,7 +5,7 @@ file(STRINGS ${PROGRAMS} programs)
 file(REMOVE_RECURSE ${BUNDLE})
 file(COPY ${programs} DESTINATION ${BUNDLE}/bin)
 file(COPY ${CMAKE_CURRENT_LIST_DIR}/../tests/run-tests ${TESTS} DESTINATION ${BUNDLE})
-foreach(script run peers layout_peers scan_peers peer_timing)
+foreach(script run peers arith_peers layout_peers scan_peers stats_peers peer_timing)
     file(COPY ${CMAKE_CURRENT_LIST_DIR}/../bench/${script}.py DESTINATION ${BUNDLE}/bench)
 endforeach()
 
