@@ -196,17 +196,29 @@ VISUM_INLINE void sum_integers(const row_work *row, integral_arithmetic arithmet
     finish_integers(*row, done, arithmetic, from_bytes);
 }
 
+VISUM_INLINE void add_real(row_work row, int64_t i, double *sum, visum_type type)
+{
+    *sum += visum_load_double(row.src, i, type);
+    ((double *)row.out)[i] = ((const double *)row.above)[i] + *sum;
+}
+
 /* Doubles must be summed one after another, so only channels run side by side. */
 VISUM_INLINE void sum_real_channels(row_work row, int64_t first, int count, visum_type type)
 {
     const int64_t channels = row.task->channels;
     double sums[3] = {0};
-    for (int64_t i = first; i < row.count; i += channels) {
+    int64_t i = first;
+    for (; count == 1 && channels == 1 && i + 8 <= row.count; i += 8) {
+        prefetch_below(row.out + i * 8, row.out - row.above);
+        prefetch_below(row.src + i * visum_element_size(type), row.task->src.row_stride);
         VISUM_UNROLL
-        for (int c = 0; c < count; c++) {
-            sums[c] += visum_load_double(row.src, i + c, type);
-            ((double *)row.out)[i + c] = ((const double *)row.above)[i + c] + sums[c];
-        }
+        for (int64_t x = 0; x < 8; x++)
+            add_real(row, i + x, sums, type);
+    }
+    for (; i < row.count; i += channels) {
+        VISUM_UNROLL
+        for (int c = 0; c < count; c++)
+            add_real(row, i + c, &sums[c], type);
     }
 }
 
