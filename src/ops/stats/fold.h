@@ -229,7 +229,7 @@ VISUM_INLINE void fold_store(const fold_task *task, int64_t image, int64_t chann
 /* The kernels for any image. A block takes a tile of the results, and a thread keeps to one; the
  * threads of one pixel make a team. */
 
-enum { FOLD_GENERAL_THREADS = 256, FOLD_GENERAL_RESIDENT = 4, FOLD_GENERAL_LOADS = 4 };
+enum { FOLD_GENERAL_THREADS = 256, FOLD_GENERAL_RESIDENT = 3, FOLD_GENERAL_LOADS = 4 };
 
 typedef struct fold_general_args {
     fold_task task;

@@ -87,7 +87,8 @@ VISUM_INLINE bool merge_words(uint64_t *word, const fold_packed_args *args, uint
                               uint32_t part, int32_t count)
 {
     uint64_t *table = word_table();
-    uint64_t *exchange = args->exchange + (uint64_t)image * args->exchange_words;
+    uint64_t *exchange =
+        args->exchange ? args->exchange + (uint64_t)image * args->exchange_words : 0;
     const uint32_t parts = (uint32_t)args->task.parts;
     const bool atomically = FAMILY != FAMILY_EXTREMES && BITS < 32 && args->adds_atomically;
     const uint64_t earlier = parts > 1 && !atomically ? visum_grid_arrive(exchange) : 0;

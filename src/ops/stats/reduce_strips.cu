@@ -62,11 +62,12 @@ VISUM_INLINE void load_inner_words(uint32_t *words, word_rows rows)
     VISUM_UNROLL
     for (int i = 0; i < STRIP_LOADS; i++)
         words[i] = *(const uint32_t *)word_at(rows, i);
-    if (!skew)
-        return;
-    VISUM_UNROLL
-    for (int i = 0; i < STRIP_LOADS; i++)
-        words[i] = visum_funnel_right(words[i], ((const uint32_t *)word_at(rows, i))[1], 8 * skew);
+    if (skew) {
+        VISUM_UNROLL
+        for (int i = 0; i < STRIP_LOADS; i++)
+            words[i] =
+                visum_funnel_right(words[i], ((const uint32_t *)word_at(rows, i))[1], 8 * skew);
+    }
 }
 
 /* Only their first `lanes` elements lie within the rows. */
