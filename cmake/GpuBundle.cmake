@@ -5,9 +5,8 @@ file(STRINGS ${PROGRAMS} programs)
 file(REMOVE_RECURSE ${BUNDLE})
 file(COPY ${programs} DESTINATION ${BUNDLE}/bin)
 file(COPY ${CMAKE_CURRENT_LIST_DIR}/../tests/run-tests ${TESTS} DESTINATION ${BUNDLE})
-foreach(script run peers arith_peers layout_peers scan_peers stats_peers peer_timing)
-    file(COPY ${CMAKE_CURRENT_LIST_DIR}/../bench/${script}.py DESTINATION ${BUNDLE}/bench)
-endforeach()
+file(GLOB scripts ${CMAKE_CURRENT_LIST_DIR}/../bench/*.py)
+file(COPY ${scripts} DESTINATION ${BUNDLE}/bench)
 
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${programs} RESOLVED_DEPENDENCIES_VAR libraries
      PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
