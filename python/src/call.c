@@ -50,9 +50,11 @@ static bool import_input(call *c, int index)
         return import_scalar(c, index);
     if (!import_array(&c->operands[index], c->given->inputs[index], name, false, &c->place))
         return false;
-    if (view->type == TYPE_BOOL && kind == VISUM_OPERAND_IMAGE)
-        return fail(PyExc_TypeError, "%s has type bool, which is for masks and arithmetic alone",
-                    name);
+    /* A result that is an image would come back as uint8. */
+    if (view->type == TYPE_BOOL && kind == VISUM_OPERAND_IMAGE &&
+        visum_op_output(c->op, 0)->kind == VISUM_OPERAND_IMAGE)
+        return fail(PyExc_TypeError,
+                    "%s has type bool, which is for masks, arithmetic and statistics", name);
     const bool may_lack_axes =
         c->first && (kind == VISUM_OPERAND_MASK ||
                      (kind == VISUM_OPERAND_VALUE && view->rank < c->first->view.rank));

@@ -1,4 +1,7 @@
-"""A function for each operation of the library's table. The build writes their stubs."""
+"""A function for each operation of the library's table. The build writes their stubs.
+
+In this module they hide built-in names such as abs, pow and sum.
+"""
 
 from collections import namedtuple
 from typing import cast
@@ -10,7 +13,6 @@ from . import _frameworks, _table, _visum
 __all__: list[str] = []
 
 
-# This module's names hide built-in ones such as abs, pow and sum, once they are published.
 def _publish(operation: _table.Operation) -> None:
     result_type = None
     if len(operation.outputs) > 1:

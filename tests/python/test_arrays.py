@@ -120,6 +120,10 @@ def test_pillow_images_and_masks():
         visum.denoise(PIL.Image.fromarray(photo).convert("P"))
 
 
+def test_statistics_take_a_boolean_image():
+    assert visum.mean_stddev(np.array([[True, False, False, False]])).mean == 0.25
+
+
 def test_several_outputs_may_be_given(device):
     table = np.zeros((3, 2))
     result = visum.mean_stddev(np.full((4, 4, 3), 5, "u1"), out=(table[:, 1], None), device=device)
