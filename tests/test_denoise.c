@@ -325,7 +325,7 @@ static void a_graph_estimates_afresh_at_each_replay(void **state)
     visum_image src = copy_to_device(*state, result), dst = copy_to_device(*state, result);
     /* A GPU with no memory pools can capture only with scratch of the caller's. */
     visum_image scratch;
-    must(visum_image_alloc(&scratch, visum_stream_allocator(*state), VISUM_U8, 1 << 16, 1, 1, 1));
+    must(visum_image_alloc(&scratch, visum_stream_allocator(*state), VISUM_U8, 1 << 17, 1, 1, 1));
     must(visum_stream_set_scratch(*state, scratch.data, (size_t)scratch.width));
     begin_capture(*state);
     assert_ok(visum_denoise(*state, &src, &dst, NULL));
@@ -349,7 +349,7 @@ static void scratch_is_within_8_times_the_image(void **state)
 {
     visum_stream *counting = NULL;
     must(visum_stream_create_counting(&counting, current_device()));
-    const visum_image *photo = new_constant((photo_spec){VISUM_U8, 128, 96, 1, 1}, 0);
+    const visum_image *photo = new_constant((photo_spec){VISUM_U8, 320, 240, 1, 1}, 0);
     visum_image src = copy_to_device(*state, photo), dst = copy_to_device(*state, photo);
     assert_ok(visum_denoise(counting, &src, &dst, NULL));
     assert_in_range(visum_stream_scratch_peak(counting), 1, 8 * element_count(photo));
