@@ -137,6 +137,8 @@ static const visum_bench_case norm_bench[] = {
     {0},
 };
 
+static const char *const norm_trials[] = {"", NULL};
+
 const visum_op_def visum_op_def_norm = {
     .info = {.name = "norm",
              .summary = "Measures the norm of an image, or of the difference of two",
@@ -161,6 +163,7 @@ const visum_op_def visum_op_def_norm = {
     .reference = visum_norm_reference,
     .cpu = run_norm,
     .gpu = run_norm,
+    .trials = norm_trials,
     .bench = norm_bench,
 };
 
