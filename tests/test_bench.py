@@ -38,7 +38,7 @@ def test_every_row_is_right_and_opencv_agrees(build_dir):
 def test_the_gpu_is_timed_every_way(build_dir):
     if not (build_dir / "standin").is_dir():
         pytest.skip("the build has no kernels")
-    arguments = (*SMALL, "--device", "cuda", "--json", "copy", "mean_stddev: u8, masked")
+    arguments = (*SMALL, "--device", "cuda", "--json", "copy:", "mean_stddev: u8, masked")
     result = execute(
         build_dir / "bin/visum-bench", *arguments, LD_LIBRARY_PATH=str(build_dir / "standin")
     )
