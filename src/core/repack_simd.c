@@ -162,7 +162,7 @@ void VISUM_SIMD(visum_repack_span)(const repack_tables *tables, const repack_spa
      * mirrored the first, does not have. */
     const bool has_gaps = abs(tables->plan.step) > tables->plan.src.pixel_bytes;
     const bool by_groups =
-        VECTOR_HAS_LOOKUP && tables->group && !(has_gaps && tables->plan.step < 0);
+        !(has_gaps && tables->plan.step < 0) && tables->group && VECTOR_HAS_LOOKUP;
     groups all;
     all.count = by_groups ? (span->width - has_gaps) / tables->group : 0;
     if (all.count)

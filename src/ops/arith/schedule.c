@@ -7,38 +7,51 @@
 #include "core/memory.h"
 #include "ops/arith/builder.h"
 
-enum { JOB_PIXELS = 1 << 16, TYPES = VISUM_S64 + 1 };
+enum { JOB_PIXELS = 1 << 16 };
 
-/* A first pass gives each step an array of its own; a second shares buffers among them. */
+/* Each step gets an array of its own here. chains.c shares memory among them. */
 typedef struct planner {
     const program *code;
     step *steps;
-    bool *is_uniform; /* by step */
     int32_t count;
     struct {
         visum_type type;
-        int32_t arrays[TYPES]; /* its forms so far, plus one */
+        uint32_t known; /* a bit for each of its forms so far */
+        array forms[VISUM_S64 + 1];
     } * values;
 } planner;
 
-static int32_t add_step(planner *p, step made, bool is_uniform)
+static array add_step(planner *p, step made)
 {
     if (made.kind != STEP_SCATTER && made.kind != STEP_FOLD)
-        made.result = PROGRAM_SLOTS + p->count;
-    p->is_uniform[p->count] = is_uniform;
+        made.result = (array){IN_BUFFERS, p->count};
     p->steps[p->count++] = made;
     return made.result;
 }
 
-static int32_t array_of(planner *p, value x, visum_type type)
+static void add_form(planner *p, value x, visum_type type, array form)
 {
-    int32_t *arrays = p->values[x].arrays;
-    const visum_type own = p->values[x].type;
-    if (!arrays[type])
-        arrays[type] =
-            1 + add_step(p, (step){STEP_CONVERT, type, own, .operands = {arrays[own] - 1}},
-                         p->code->nodes[x].uniform);
-    return arrays[type] - 1;
+    p->values[x].known |= 1U << type;
+    p->values[x].forms[type] = form;
+}
+
+static void convert(planner *p, value x, visum_type from, visum_type to)
+{
+    if (!(p->values[x].known >> to & 1))
+        add_form(p, x, to,
+                 add_step(p, (step){STEP_CONVERT, to, from, .operands = {p->values[x].forms[from]},
+                                    .is_uniform = p->code->nodes[x].uniform}));
+}
+
+static array array_of(planner *p, value x, visum_type type)
+{
+    visum_type from = p->values[x].type;
+    if (type == VISUM_F32 && visum_element_size(from) < 4) {
+        convert(p, x, from, VISUM_S32);
+        from = VISUM_S32;
+    }
+    convert(p, x, from, type);
+    return p->values[x].forms[type];
 }
 
 static visum_type lanes_for(const node *of, int64_t low, int64_t high)
@@ -51,29 +64,30 @@ static visum_type lanes_for(const node *of, int64_t low, int64_t high)
                                                    : VISUM_S64;
 }
 
-static visum_type integers_like(visum_type type)
+/* The lanes that hold a node's operands, and its result if that is of their domain. They are no
+ * narrower than those that the operands are in, since a change of width ends a chain. */
+static visum_type working_lanes(const planner *p, const node *of)
 {
-    return type == VISUM_F32 ? VISUM_S32 : type == VISUM_F64 ? VISUM_S64 : type;
-}
-
-/* The lanes that hold a node's operands, and its result if that is of their domain. */
-static visum_type working_lanes(const program *code, const node *of)
-{
+    static const int64_t highs[] = {[1] = 0, [2] = INT16_MAX, [4] = INT32_MAX, [8] = INT64_MAX};
     /* Few instruction sets shift narrow lanes each by its own count. */
     const bool shifts = of->op == OP_SHIFT_RIGHT || of->op == OP_POWER_OF_TWO;
+    const bool is_on_bytes = of->op >= OP_ADD_BYTES && of->op <= OP_DISTANCE_BYTES;
+    const node *last = of;
     int64_t low = shifts ? INT32_MIN : of->low, high = of->high;
     for (int i = 0; i < operand_count(of); i++) {
-        low = visum_min(low, code->nodes[of->operands[i]].low);
-        high = visum_max(high, code->nodes[of->operands[i]].high);
+        last = &p->code->nodes[of->operands[i]];
+        low = visum_min(low, last->low);
+        high = visum_max(high, last->high);
+        if (!last->uniform && !is_on_bytes)
+            high = visum_max(high, highs[visum_element_size(p->values[of->operands[i]].type)]);
     }
-    return lanes_for(operand_count(of) ? &code->nodes[of->operands[operand_count(of) - 1]] : of,
-                     low, high);
+    return lanes_for(last, low, high);
 }
 
-static void define(planner *p, value x, visum_type type, int32_t array)
+static void define(planner *p, value x, visum_type type, array form)
 {
     p->values[x].type = type;
-    p->values[x].arrays[type] = array + 1;
+    add_form(p, x, type, form);
 }
 
 static void plan_load(planner *p, value x, const node *of)
@@ -82,20 +96,19 @@ static void plan_load(planner *p, value x, const node *of)
     const int64_t channels = p->code->slots[of->slot].channels;
     /* With several stores, one may overwrite an input that another has yet to read. */
     if (channels == 1 && p->code->store_count <= 1)
-        define(p, x, type, of->slot);
+        define(p, x, type, (array){of->slot});
     else
         define(p, x, type,
-               add_step(p,
-                        (step){STEP_GATHER, type, type, .operands = {of->slot},
-                               .channel = of->channel, .channels = channels},
-                        false));
+               add_step(p, (step){STEP_GATHER, type, type, .operands = {{of->slot}},
+                                  .channel = of->channel, .channels = channels,
+                                  .is_uniform = of->uniform}));
 }
 
 static void plan_node(planner *p, value x)
 {
     const node *of = &p->code->nodes[x];
     const value first = of->operands[0];
-    const visum_type own = lanes_for(of, of->low, of->high), from = working_lanes(p->code, of);
+    const visum_type own = lanes_for(of, of->low, of->high), from = working_lanes(p, of);
     if (of->op == OP_LOAD) {
         plan_load(p, x, of);
     } else if (of->op == OP_TO_REAL) {
@@ -104,23 +117,24 @@ static void plan_node(planner *p, value x)
         define(p, x, own, array_of(p, first, of->op == OP_TO_BITS ? from : integers_like(own)));
     } else {
         step made = {(int)of->op, of->kind == WHOLE ? integers_like(from) : from, from,
-                     .source = of};
+                     .source = of, .is_uniform = of->uniform};
         if (of->op == OP_TO_WHOLE || of->op == OP_X)
             made.type = own == VISUM_S64 ? VISUM_S64 : VISUM_S32;
         for (int i = 0; i < operand_count(of); i++)
             made.operands[i] = array_of(p, of->operands[i],
                                         of->op == OP_SELECT && !i ? integers_like(from) : from);
-        define(p, x, made.type, add_step(p, made, of->uniform));
+        define(p, x, made.type, add_step(p, made));
     }
 }
 
 /* The last step may write the only result where it belongs. */
-static bool write_directly(planner *p, int32_t array, int slot)
+static bool write_directly(planner *p, array form, int slot)
 {
-    const bool can = p->code->store_count == 1 && p->code->slots[slot].channels == 1 && p->count &&
-                     array == PROGRAM_SLOTS + p->count - 1 && !p->is_uniform[p->count - 1];
+    const bool can = p->code->store_count == 1 && p->code->slots[slot].channels == 1 &&
+                     form.base == IN_BUFFERS && form.offset == p->count - 1 &&
+                     !p->steps[form.offset].is_uniform;
     if (can)
-        p->steps[p->count - 1].result = slot;
+        p->steps[form.offset].result = (array){slot};
     return can;
 }
 
@@ -130,10 +144,12 @@ static void plan_results(planner *p)
     for (int i = 0; i < code->fold_count; i++) {
         const node *of = &code->nodes[code->folds[i].node];
         const visum_type type = lanes_for(of, of->low, of->high);
-        add_step(p,
-                 (step){STEP_FOLD, type, type, .operands = {array_of(p, code->folds[i].node, type)},
-                        .channel = i},
-                 false);
+        add_step(p, (step){STEP_FOLD,
+                           type,
+                           type,
+                           {IN_BLOCKS},
+                           {array_of(p, code->folds[i].node, type)},
+                           .channel = i});
     }
     /* The conversions come first, so that the scatters of a pixel's channels follow one another. */
     for (int i = 0; i < code->store_count; i++)
@@ -141,94 +157,34 @@ static void plan_results(planner *p)
     for (int i = 0; i < code->store_count; i++) {
         const int slot = code->stores[i].slot;
         const visum_type type = code->slots[slot].type;
-        const int32_t array = array_of(p, code->stores[i].node, type);
-        if (!write_directly(p, array, slot))
-            add_step(p,
-                     (step){STEP_SCATTER,
-                            type,
-                            type,
-                            slot,
-                            {array},
-                            .channel = code->stores[i].channel,
-                            .channels = code->slots[slot].channels},
-                     false);
+        const array form = array_of(p, code->stores[i].node, type);
+        if (!write_directly(p, form, slot))
+            add_step(p, (step){STEP_SCATTER,
+                               type,
+                               type,
+                               {slot},
+                               {form},
+                               .channel = code->stores[i].channel,
+                               .channels = code->slots[slot].channels});
     }
-}
-
-static int step_operands(const step *of)
-{
-    return of->kind >= STEP_CONVERT ? 1 : operand_count(of->source);
-}
-
-/* `buffer_of` and `last_use` have an element for each step, and start as zeros. */
-static void share_buffers(const planner *p, schedule *made, int32_t *buffer_of, int32_t *last_use,
-                          int32_t *unused)
-{
-    for (int32_t i = 0; i < p->count; i++)
-        for (int k = 0; k < step_operands(&p->steps[i]); k++)
-            if (p->steps[i].operands[k] >= PROGRAM_SLOTS)
-                last_use[p->steps[i].operands[k] - PROGRAM_SLOTS] = i;
-    int32_t unused_count = 0;
-    for (int uniform = 1; uniform >= 0; uniform--) {
-        made->uniform_steps = made->step_count;
-        for (int32_t i = 0; i < p->count; i++) {
-            if (p->is_uniform[i] != uniform)
-                continue;
-            step *each = &made->steps[made->step_count++];
-            *each = p->steps[i];
-            if (each->result >= PROGRAM_SLOTS)
-                each->result = buffer_of[i] =
-                    unused_count ? unused[--unused_count] : PROGRAM_SLOTS + made->buffer_count++;
-            for (int k = 0; k < step_operands(each); k++) {
-                const int32_t maker = each->operands[k] - PROGRAM_SLOTS;
-                if (maker < 0)
-                    continue;
-                each->operands[k] = buffer_of[maker];
-                if (last_use[maker] == i && !p->is_uniform[maker]) {
-                    unused[unused_count++] = buffer_of[maker];
-                    last_use[maker] = -1;
-                }
-            }
-        }
-    }
-}
-
-static visum_status finish_schedule(program *code, const planner *p)
-{
-    const size_t count = (size_t)p->count;
-    int32_t *books = visum_new(3 * count * sizeof *books);
-    schedule *made = books ? visum_new(sizeof *made + count * sizeof(step)) : NULL;
-    if (made) {
-        share_buffers(p, made, books, books + count, books + 2 * count);
-        int widest = 1;
-        for (int32_t i = 0; i < p->count; i++)
-            widest = visum_max32(widest, visum_element_size(p->steps[i].type));
-        made->tile = TILE_BYTES / widest;
-    }
-    free(books);
-    code->schedule = made;
-    return made ? VISUM_OK : VISUM_ERROR_OUT_OF_MEMORY;
 }
 
 visum_status visum_schedule_program(program *code)
 {
-    /* A node or a result takes a step, and one more to convert each operand. */
+    /* A node or a result takes a step, and up to three more to convert its operands. */
     const size_t most = 4 * (size_t)(code->node_count + code->store_count + code->fold_count);
     planner p = {.code = code, .steps = visum_new(most * sizeof(step))};
-    p.is_uniform = p.steps ? visum_new(most * sizeof(bool)) : NULL;
-    p.values = p.is_uniform ? visum_new((size_t)code->node_count * sizeof *p.values) : NULL;
-    visum_status status = VISUM_ERROR_OUT_OF_MEMORY;
+    p.values = p.steps ? visum_new((size_t)code->node_count * sizeof *p.values) : NULL;
     if (p.values) {
         for (value x = 0; x < code->node_count; x++)
             if (code->nodes[x].live)
                 plan_node(&p, x);
         plan_results(&p);
-        status = finish_schedule(code, &p);
+        code->schedule = visum_chain_steps(p.steps, p.count);
     }
     free(p.steps);
-    free(p.is_uniform);
     free(p.values);
-    return status;
+    return code->schedule ? VISUM_OK : VISUM_ERROR_OUT_OF_MEMORY;
 }
 
 /* The jobs depend on the sizes alone, so that sums of floats do not depend on the threads. */
@@ -238,7 +194,7 @@ void visum_run_program_cpu(visum_call *call, program *code, program_args *args)
                       visum_div_up(args->width, JOB_PIXELS)};
     args->parts = visum_div_up(args->height, work.rows) * work.pieces;
     const int64_t jobs = args->parts * args->batch;
-    work.worker_bytes = (int64_t)code->schedule->buffer_count * TILE_BYTES;
+    work.worker_bytes = (int64_t)code->schedule->buffer_bytes + code->schedule->block_bytes;
     work.memory = visum_scratch(call, visum_workers(call, jobs) * work.worker_bytes);
     args->partials = visum_scratch(call, jobs * code->fold_count * (int64_t)sizeof(number));
     visum_parallel(call, jobs, visum_run_tiles_for(call), &work);

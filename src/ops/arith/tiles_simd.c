@@ -1,5 +1,5 @@
-/* The loops of a schedule's steps. There are hundreds of pairs of an operation and a type, and each
- * loop is so plain that the compiler vectorises it, so they are written once, as macros. */
+/* Runs a schedule over tiles. The steps that no chain takes are loops so plain that the compiler
+ * vectorises them, written once for all types, as macros. */
 #include <string.h>
 
 #include "ops/arith/primitives.h"
@@ -21,48 +21,6 @@
 #define EACH(T, formula)                                                                           \
     INDEPENDENT for (int64_t i = 0; i < count; i++)((T *)result)[i] = (T)(formula);                \
     break
-
-/* For lanes of type T, whose truths are of the integer type I. */
-#define SHARED_CASES(T, I)                                                                         \
-    case OP_LESS: EACH(I, a[i] < b[i]);                                                            \
-    case OP_LESS_EQUAL: EACH(I, a[i] <= b[i]);                                                     \
-    case OP_EQUAL: EACH(I, a[i] == b[i]);                                                          \
-    case OP_SELECT:                                                                                \
-        EACH(I, ((const I *)c)[i] ^ ((((const I *)b)[i] ^ ((const I *)c)[i]) & -((const I *)a)[i]))
-
-#define WHOLE_LOOPS(name, T)                                                                       \
-    static void name(int op, void *result, const T *a, const T *b, const T *c, int64_t count)      \
-    {                                                                                              \
-        switch (op) {                                                                              \
-            SHARED_CASES(T, T);                                                                    \
-        case OP_ADD: EACH(T, a[i] + b[i]);                                                         \
-        case OP_SUBTRACT: EACH(T, a[i] - b[i]);                                                    \
-        case OP_MULTIPLY: EACH(T, a[i] * b[i]);                                                    \
-        case OP_MIN: EACH(T, a[i] < b[i] ? a[i] : b[i]);                                           \
-        case OP_MAX: EACH(T, a[i] > b[i] ? a[i] : b[i]);                                           \
-        case OP_AND: EACH(T, a[i] & b[i]);                                                         \
-        case OP_OR: EACH(T, a[i] | b[i]);                                                          \
-        default: EACH(T, a[i] ^ b[i]);                                                             \
-        }                                                                                          \
-    }
-
-#define REAL_LOOPS(name, T, I, suffix)                                                             \
-    static void name(int op, void *result, const T *a, const T *b, const T *c, int64_t count)      \
-    {                                                                                              \
-        switch (op) {                                                                              \
-            SHARED_CASES(T, I);                                                                    \
-        case OP_ADD: EACH(T, a[i] + b[i]);                                                         \
-        case OP_SUBTRACT: EACH(T, a[i] - b[i]);                                                    \
-        case OP_MULTIPLY: EACH(T, a[i] * b[i]);                                                    \
-        case OP_DIVIDE: EACH(T, a[i] / b[i]);                                                      \
-        case OP_MIN: EACH(T, ((b[i] < a[i]) | (a[i] != a[i])) ? b[i] : a[i]);                      \
-        case OP_MAX: EACH(T, ((b[i] > a[i]) | (a[i] != a[i])) ? b[i] : a[i]);                      \
-        case OP_ABS: EACH(T, __builtin_fabs##suffix(a[i]));                                        \
-        case OP_SQRT: EACH(T, __builtin_sqrt##suffix(a[i]));                                       \
-        case OP_ROUND: EACH(T, __builtin_rint##suffix(a[i]));                                      \
-        default: EACH(T, __builtin_floor##suffix(a[i]));                                           \
-        }                                                                                          \
-    }
 
 /* The value fits, unless it becomes a float. */
 #define CONVERSIONS(name, T)                                                                       \
@@ -129,12 +87,6 @@
     }
 
 // clang-format off
-WHOLE_LOOPS(loop_u8, uint8_t)
-WHOLE_LOOPS(loop_s16, int16_t)
-WHOLE_LOOPS(loop_s32, int32_t)
-WHOLE_LOOPS(loop_s64, int64_t)
-REAL_LOOPS(loop_f32, float, int32_t, f)
-REAL_LOOPS(loop_f64, double, int64_t, )
 CONVERSIONS(convert_u8, uint8_t)
 CONVERSIONS(convert_s8, int8_t)
 CONVERSIONS(convert_u16, uint16_t)
@@ -156,37 +108,30 @@ FOLDS(fold_s32, int32_t, int64_t)
 FOLDS(fold_s64, int64_t, uint64_t)
 // clang-format on
 
-VISUM_INLINE uint8_t lesser_byte(uint8_t a, uint8_t b)
-{
-    return a < b ? a : b;
-}
-
-static void loop_bytes(int op, void *result, const uint8_t *a, const uint8_t *b, int64_t count)
-{
-    switch (op) {
-    case OP_ADD_BYTES: EACH(uint8_t, a[i] + lesser_byte(b[i], a[i] ^ 255));
-    case OP_SUBTRACT_BYTES: EACH(uint8_t, (a[i] > b[i] ? a[i] : b[i]) - b[i]);
-    default: EACH(uint8_t, (a[i] > b[i] ? a[i] : b[i]) - (a[i] < b[i] ? a[i] : b[i]));
-    }
-}
-
-static void loop_saturating(int op, void *result, const int64_t *a, const int64_t *b, int64_t count)
+static void loop_s64(int op, void *result, const int64_t *a, const int64_t *b, int64_t count)
 {
     switch (op) {
     case OP_ADD: EACH(int64_t, add_saturating(a[i], b[i]));
     case OP_SUBTRACT: EACH(int64_t, subtract_saturating(a[i], b[i]));
-    default: EACH(int64_t, multiply_saturating(a[i], b[i]));
+    case OP_MULTIPLY: EACH(int64_t, multiply_saturating(a[i], b[i]));
+    default: EACH(int64_t, (uint64_t)1 << (a[i] & 63));
     }
 }
 
-static void loop_shifts(const step *of, void *result, const void *x, const void *y, int64_t count)
+static void loop_f32(int op, void *result, const float *a, int64_t count)
 {
-    const int32_t *a = x, *b = y;
-    switch (2 * (of->kind == OP_POWER_OF_TWO) + (of->type == VISUM_S64)) {
-    case 0: EACH(int32_t, a[i] >> (b[i] < 31 ? b[i] : 31));
-    case 1: EACH(int64_t, ((const int64_t *)x)[i] >> ((const int64_t *)y)[i]);
-    case 2: EACH(int32_t, 1 << a[i]);
-    default: EACH(int64_t, (int64_t)1 << ((const int64_t *)x)[i]);
+    switch (op) {
+    case OP_ROUND: EACH(float, __builtin_rintf(a[i]));
+    default: EACH(float, __builtin_floorf(a[i]));
+    }
+}
+
+static void loop_f64(int op, void *result, const double *a, int64_t count)
+{
+    switch (op) {
+    case OP_SQRT: EACH(double, __builtin_sqrt(a[i]));
+    case OP_ROUND: EACH(double, __builtin_rint(a[i]));
+    default: EACH(double, __builtin_floor(a[i]));
     }
 }
 
@@ -195,18 +140,6 @@ VISUM_INLINE double bounded(double x, double low, double high)
     x = x == x ? x : 0;
     x = x > low ? x : low;
     return x < high ? x : high;
-}
-
-static void round_singles(int32_t *result, const float *a, const node *to, int64_t count)
-{
-    const vf32 low = vf32_splat((float)to->low), high = vf32_splat((float)to->high);
-    int64_t i = 0;
-    for (; i + LANES32 <= count; i += LANES32) {
-        const vf32 x = vf32_load(a + i);
-        vs32_store(result + i, vs32_round(vf32_min(vf32_max(x, low), high)) & (x == x));
-    }
-    for (; i < count; i++)
-        result[i] = (int32_t)round_saturating(a[i], to->low, to->high);
 }
 
 static void round_doubles(const step *of, void *result, const double *a, int64_t count)
@@ -248,27 +181,14 @@ static void fill(visum_type type, void *result, number first, bool rising, int64
 
 /* NOLINTEND(bugprone-macro-parentheses, bugprone-signed-char-misuse, misc-redundant-expression) */
 
-static void compute(const step *of, void *result, const void *a, const void *b, const void *c,
-                    int64_t count)
+static void compute(const step *of, void *result, const void *a, const void *b, int64_t count)
 {
-    if (of->kind >= OP_ADD_BYTES && of->kind <= OP_DISTANCE_BYTES)
-        loop_bytes(of->kind, result, a, b, count);
-    else if (of->kind == OP_SHIFT_RIGHT || of->kind == OP_POWER_OF_TWO)
-        loop_shifts(of, result, a, b, count);
-    else if (of->source->saturates)
-        loop_saturating(of->kind, result, a, b, count);
-    else if (of->from == VISUM_U8)
-        loop_u8(of->kind, result, a, b, c, count);
-    else if (of->from == VISUM_S16)
-        loop_s16(of->kind, result, a, b, c, count);
-    else if (of->from == VISUM_S32)
-        loop_s32(of->kind, result, a, b, c, count);
-    else if (of->from == VISUM_F32)
-        loop_f32(of->kind, result, a, b, c, count);
+    if (of->from == VISUM_F32)
+        loop_f32(of->kind, result, a, count);
     else if (of->from == VISUM_F64)
-        loop_f64(of->kind, result, a, b, c, count);
+        loop_f64(of->kind, result, a, count);
     else
-        loop_s64(of->kind, result, a, b, c, count);
+        loop_s64(of->kind, result, a, b, count);
 }
 
 /* In eight lanes, whatever the instruction set. */
@@ -305,15 +225,14 @@ typedef struct used_slots {
 typedef struct tile {
     const program *code;
     const program_args *args;
-    uint8_t *pixels[PROGRAM_SLOTS], *buffers;
+    uint8_t *bases[BASES];
     int64_t x, y, count;
     number totals[MAX_FOLDS];
 } tile;
 
-VISUM_INLINE uint8_t *array_at(const tile *t, int32_t array)
+VISUM_INLINE uint8_t *array_at(const tile *t, array place)
 {
-    return array < PROGRAM_SLOTS ? t->pixels[array]
-                                 : t->buffers + (int64_t)(array - PROGRAM_SLOTS) * TILE_BYTES;
+    return t->bases[place.base] + place.offset;
 }
 
 static void run_fold(tile *t, const step *of, const void *a)
@@ -383,19 +302,15 @@ static void run_steps(tile *t, const step *each, const step *end)
             break;
         case OP_X: fill(each->type, result, (number){t->x}, true, t->count); break;
         case OP_Y: fill(each->type, result, (number){t->y}, false, t->count); break;
-        case OP_TO_WHOLE:
-            if (each->from == VISUM_F32)
-                round_singles(result, a, each->source, t->count);
-            else
-                round_doubles(each, result, a, t->count);
+        case OP_TO_WHOLE: round_doubles(each, result, a, t->count); break;
+        case STEP_CHAIN:
+            VISUM_SIMD(visum_run_chain)(&each->joined, t->code, t->bases, t->count);
             break;
         case STEP_CONVERT: convert(each, result, a, t->count); break;
         case STEP_GATHER: gather(each, result, a, t->count); break;
         case STEP_SCATTER: each += scatter(t, each, result) - 1; break;
         case STEP_FOLD: run_fold(t, each, a); break;
-        default:
-            compute(each, result, a, array_at(t, each->operands[1]), array_at(t, each->operands[2]),
-                    t->count);
+        default: compute(each, result, a, array_at(t, each->operands[1]), t->count);
         }
     }
 }
@@ -407,9 +322,8 @@ static void run_row(tile *t, const used_slots *used, int64_t image, int64_t firs
         t->count = visum_min(plan->tile, end - t->x);
         for (int i = 0; i < used->count; i++) {
             const int slot = used->slots[i];
-            t->pixels[slot] = t->args->slots[slot].data +
-                              image * t->args->slots[slot].batch_stride +
-                              t->y * t->args->slots[slot].row_stride + t->x * used->pixel_bytes[i];
+            t->bases[slot] = t->args->slots[slot].data + image * t->args->slots[slot].batch_stride +
+                             t->y * t->args->slots[slot].row_stride + t->x * used->pixel_bytes[i];
         }
         run_steps(t, plan->steps + plan->uniform_steps, plan->steps + plan->step_count);
     }
@@ -423,18 +337,22 @@ void VISUM_SIMD(visum_run_tiles)(const void *context, int64_t index, int worker)
     const int64_t image = index / args->parts, part = index % args->parts;
     const int64_t top = part / work->pieces * work->rows,
                   left = part % work->pieces * work->columns;
-    tile t = {code, args, .buffers = work->memory + worker * work->worker_bytes,
-              .count = visum_min(code->schedule->tile, args->width)};
+    const schedule *plan = code->schedule;
+    /* Chains read a whole vector of a uniform array, however short the row. */
+    tile t = {code, args, .count = visum_clamp(args->width, VECTOR_BYTES, plan->tile)};
+    t.bases[IN_BUFFERS] = work->memory + worker * work->worker_bytes;
+    t.bases[IN_BLOCKS] = t.bases[IN_BUFFERS] + plan->buffer_bytes;
     used_slots used = {0};
     for (int slot = 0; slot < PROGRAM_SLOTS; slot++) {
         if (slot_is_used(code, slot)) {
+            t.bases[slot] = args->slots[slot].data + image * args->slots[slot].batch_stride;
             used.slots[used.count] = slot;
             used.pixel_bytes[used.count++] = slot_pixel_bytes(code, slot);
         }
     }
     for (int i = 0; i < code->fold_count; i++)
         t.totals[i] = fold_start(code->folds[i].kind, code->folds[i].is_real);
-    run_steps(&t, code->schedule->steps, code->schedule->steps + code->schedule->uniform_steps);
+    run_steps(&t, plan->steps, plan->steps + plan->uniform_steps);
     for (t.y = top; t.y < visum_min(top + work->rows, args->height); t.y++)
         run_row(&t, &used, image, left, visum_min(left + work->columns, args->width));
     for (int i = 0; i < code->fold_count; i++)
