@@ -54,19 +54,27 @@ def torch_weighted(inputs: Arrays, out: Array, options: Options) -> Array:
     return total.round().clamp(0, 255).byte()
 
 
+def opencv_threshold(inputs: Arrays, out: Array, options: Options) -> Array:
+    kind = cv2.THRESH_BINARY | (cv2.THRESH_OTSU if options["method"] == "otsu" else 0)
+    return cv2.threshold(inputs[0], options["threshold"], options["max_value"], kind, out)[1]
+
+
+def opencv_normalize(inputs: Arrays, out: Array, options: Options) -> Array:
+    kind = getattr(cv2, f"NORM_{options['kind'].upper()}")
+    return cv2.normalize(inputs[0], out, options["alpha"], options["beta"], kind)
+
+
 SAME_NAME = "add subtract multiply absdiff sqrt exp log bitwise_and bitwise_or bitwise_xor"
 
-# OpenCV's weighted sums may round the other way, and its angles are good to 0.3 degrees.
+# OpenCV's weighted sums and scalings may round the other way, and its angles are good to 0.3 degrees.
 OPENCV = {name: plain(name) for name in [*SAME_NAME.split(), "bitwise_not", "magnitude"]} | {
     "minimum": plain("min"),
     "maximum": plain("max"),
     "add_weighted": single(opencv_weighted, same_result=False),
     "compare": single(lambda inputs, out, _: cv2.compare(*inputs, cv2.CMP_EQ, out)),
-    "threshold": single(
-        lambda inputs, out, options: cv2.threshold(
-            inputs[0], options["threshold"], options["max_value"], cv2.THRESH_BINARY, out
-        )[1]
-    ),
+    "threshold": single(opencv_threshold),
+    "normalize": single(opencv_normalize, same_result=False),
+    "lut": plain("LUT"),
     "in_range": plain("inRange"),
     "phase": single(lambda inputs, out, _: cv2.phase(*inputs, out), same_result=False),
     "polar_to_cart": Peer(lambda inputs, outputs, _: cv2.polarToCart(*inputs, *outputs)),

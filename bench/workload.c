@@ -65,6 +65,15 @@ static int64_t image_bytes(const visum_image *image)
     return visum_row_bytes(image) * image->height * image->batch;
 }
 
+static visum_image input_shape(visum_operand_kind kind, visum_bench_case spec)
+{
+    if (kind == VISUM_OPERAND_TABLE)
+        return visum_dense_image(spec.type, visum_table_entries(spec.type), 1, spec.channels, 1);
+    if (kind == VISUM_OPERAND_MASK)
+        return visum_dense_image(VISUM_U8, spec.width, spec.height, 1, spec.batch);
+    return visum_dense_image(spec.type, spec.width, spec.height, spec.channels, spec.batch);
+}
+
 void workload_create(workload *work, const visum_op_def *op, visum_bench_case spec,
                      const visum_image *photo)
 {
@@ -74,9 +83,9 @@ void workload_create(workload *work, const visum_op_def *op, visum_bench_case sp
         const bool is_mask = op->inputs[i].kind == VISUM_OPERAND_MASK;
         if (op->inputs[i].optional && !(is_mask ? spec.masked : spec.paired))
             continue;
-        require(visum_image_alloc(&work->host.inputs[i], NULL, is_mask ? VISUM_U8 : spec.type,
-                                  spec.width, spec.height, is_mask ? 1 : spec.channels,
-                                  spec.batch));
+        const visum_image shape = input_shape(op->inputs[i].kind, spec);
+        require(visum_image_alloc(&work->host.inputs[i], NULL, shape.type, shape.width,
+                                  shape.height, shape.channels, shape.batch));
         (is_mask ? paint_mask : paint_photo)(&work->host.inputs[i], photo, (uint64_t)i);
     }
     allocate_outputs(work, &work->host);

@@ -165,6 +165,22 @@ def test_evaluate_takes_files_and_numbers(cli):
     fails(cli("evaluate", "sum(a)", "in.png"), 2, "'in.png' is not NAME=VALUE")
 
 
+def test_channels_are_split_and_merged_by_expressions(cli):
+    outputs = ["-o", "r.png", "-o", "g.png", "-o", "b.png"]
+    succeeds(cli("evaluate", "a[0], a[1], a[2]", "a=in.png", *outputs, *CPU))
+    planes = ["r=r.png", "g=g.png", "b=b.png"]
+    succeeds(cli("evaluate", "stack(b, g, r)", *planes, "-o", "out.png", *CPU))
+    np.testing.assert_array_equal(load("out.png"), noisy()[..., ::-1])
+
+
+def test_a_table_is_an_image_file(cli):
+    palette = np.random.default_rng(0).integers(0, 256, (1, 256, 3), "u1")
+    Image.fromarray(palette).save("palette.png")
+    Image.fromarray(noisy(1)).save("gray.png")
+    succeeds(cli("lut", "gray.png", "palette.png", "-o", "out.png", *CPU))
+    np.testing.assert_array_equal(load("out.png"), palette[0][noisy(1)])
+
+
 def test_a_named_operation_takes_a_number_and_a_mask(cli):
     mask = noisy(1) > 130
     Image.fromarray(mask).save("mask.png")

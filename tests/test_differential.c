@@ -182,7 +182,7 @@ static void check_results(placed_case *placed)
             compare(name, &result, &placed->first_results[i], "the run before had", 0);
             visum_image_free(&result);
         } else {
-            compare(name, &result, &source->out[i].values, "the reference", source->tolerance);
+            compare(name, &result, &source->out[i].values, "the reference", case_tolerance(source));
             placed->first_results[i] = result;
         }
     }

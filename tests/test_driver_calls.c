@@ -52,7 +52,7 @@ static void check_and_reset_outputs(const gpu_case *placed)
         const visum_image *expected = &placed->drawn.out[i].values;
         visum_image result = dense_host_image(expected);
         assert_true(guarded_read(&placed->operands[1][i], &result));
-        assert_int_equal(first_difference(&result, expected, placed->drawn.tolerance), -1);
+        assert_int_equal(first_difference(&result, expected, case_tolerance(&placed->drawn)), -1);
         assert_ok(visum_image_free(&result));
         guarded_reset(&placed->operands[1][i]);
     }

@@ -16,6 +16,7 @@ PTXAS = shutil.which("ptxas")
     [
         ("L", "0.7 * secret + scalar, f32(exp(secret) ** scalar + sin(secret))"),
         ("RGB", "count(abs(secret - scalar) > 25), min(secret / 3), mean(s64(secret) << 60)"),
+        ("RGB", "count(abs(secret - scalar) > 25), sum(secret)"),
         ("I;16", "u8(stack(secret // scalar, x(), atan2(f64(y()), bf16(secret))))"),
     ],
 )

@@ -232,12 +232,18 @@ enum {
     VISUM_THRESHOLD_TO_ZERO_INVERSE = 4 /* 0; itself */
 };
 
+typedef int32_t visum_threshold_method;
+enum {
+    VISUM_THRESHOLD_FIXED = 0,
+    VISUM_THRESHOLD_OTSU = 1 /* that of visum_otsu_threshold(), whatever `threshold` is */
+};
+
 typedef struct visum_threshold_options {
     uint32_t size;
     visum_type dtype;
-    visum_threshold_kind kind; /* default VISUM_THRESHOLD_BINARY */
-    uint32_t reserved;
-    double threshold, max_value; /* default 0 and 255 */
+    visum_threshold_kind kind;     /* default VISUM_THRESHOLD_BINARY */
+    visum_threshold_method method; /* default VISUM_THRESHOLD_FIXED */
+    double threshold, max_value;   /* default 0 and 255 */
 } visum_threshold_options;
 
 VISUM_API void visum_threshold_init(visum_threshold_options *options, size_t size);
@@ -252,6 +258,43 @@ static inline visum_threshold_options visum_threshold_defaults(void)
 VISUM_API visum_status visum_threshold(visum_stream *stream, const visum_image *src,
                                        const visum_image *mask, const visum_image *dst,
                                        const visum_threshold_options *options);
+
+typedef int32_t visum_normalize_kind;
+enum {
+    VISUM_NORMALIZE_L1 = VISUM_NORM_L1,
+    VISUM_NORMALIZE_L2 = VISUM_NORM_L2,
+    VISUM_NORMALIZE_INF = VISUM_NORM_INF,
+    VISUM_NORMALIZE_MINMAX = 3
+};
+
+typedef struct visum_normalize_options {
+    uint32_t size;
+    visum_type dtype;
+    visum_normalize_kind kind; /* default VISUM_NORMALIZE_L2 */
+    uint32_t reserved;
+    double alpha, beta; /* the norm and 0, or the ends of the range; default 1 and 0 */
+} visum_normalize_options;
+
+VISUM_API void visum_normalize_init(visum_normalize_options *options, size_t size);
+
+static inline visum_normalize_options visum_normalize_defaults(void)
+{
+    visum_normalize_options options;
+    visum_normalize_init(&options, sizeof options);
+    return options;
+}
+
+/* Scales each image, of any type but u64 and s64, to a norm or a range, over all its channels
+ * together. A flat image becomes the range's lower end, and one whose norm is 0 stays 0. */
+VISUM_API visum_status visum_normalize(visum_stream *stream, const visum_image *src,
+                                       const visum_image *mask, const visum_image *dst,
+                                       const visum_normalize_options *options);
+
+/* Replaces each value of a u8 or u16 image by its entry in `table`: one row or column of 256 or
+ * 65,536 pixels, of the type of `dst`. The table or the image may have one channel for all. */
+VISUM_API visum_status visum_lut(visum_stream *stream, const visum_image *src,
+                                 const visum_image *table, const visum_image *mask,
+                                 const visum_image *dst);
 
 typedef int32_t visum_angle_unit;
 enum { VISUM_RADIANS = 0, VISUM_DEGREES = 1 };

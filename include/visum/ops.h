@@ -16,7 +16,8 @@ enum {
     VISUM_OPERAND_MASK = 1,   /* u8, the size of the first input; one may serve a whole batch */
     VISUM_OPERAND_VECTOR = 2, /* a small result, with a value or a row for each channel */
     VISUM_OPERAND_SCALAR = 3, /* a small result of width 1 */
-    VISUM_OPERAND_VALUE = 4   /* an input that is an image or a visum_scalar() */
+    VISUM_OPERAND_VALUE = 4,  /* an input that is an image or a visum_scalar() */
+    VISUM_OPERAND_TABLE = 5 /* a row or a column, with a pixel for each value of the first input */
 };
 
 /* An input or an output. */

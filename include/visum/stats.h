@@ -102,6 +102,12 @@ VISUM_API visum_status visum_histogram(visum_stream *stream, const visum_image *
                                        const visum_image *mask, const visum_image *counts,
                                        const visum_histogram_options *options);
 
+/* The threshold of each channel by Otsu's method: the least that gives the greatest variance
+ * between the values up to it and those above; 0 with fewer than two different values. `src` is u8
+ * or u16, and `threshold` an s64 vector. */
+VISUM_API visum_status visum_otsu_threshold(visum_stream *stream, const visum_image *src,
+                                            const visum_image *mask, const visum_image *threshold);
+
 typedef int32_t visum_reduce_target;
 enum {
     VISUM_REDUCE_TO_ROW = 0,   /* a result for each column: OpenCV's dim 0, NumPy's axis 0 */

@@ -51,7 +51,7 @@ static bool import_input(call *c, int index)
     if (!import_array(&c->operands[index], c->given->inputs[index], name, false, &c->place))
         return false;
     /* A result that is an image would come back as uint8. */
-    if (view->type == TYPE_BOOL && kind == VISUM_OPERAND_IMAGE &&
+    if (view->type == TYPE_BOOL && (kind == VISUM_OPERAND_IMAGE || kind == VISUM_OPERAND_TABLE) &&
         visum_op_output(c->op, 0)->kind == VISUM_OPERAND_IMAGE)
         return fail(PyExc_TypeError,
                     "%s has type bool, which is for masks, arithmetic and statistics", name);
@@ -59,7 +59,9 @@ static bool import_input(call *c, int index)
         c->first && (kind == VISUM_OPERAND_MASK ||
                      (kind == VISUM_OPERAND_VALUE && view->rank < c->first->view.rank));
     axes order = {""};
-    if (may_lack_axes)
+    if (kind == VISUM_OPERAND_TABLE)
+        order = find_table_axes(view);
+    else if (may_lack_axes)
         order = find_mask_axes(view, c->input_axes, &c->images[c->first - c->operands]);
     else if (!find_axes(&order, view, name, c->given->layout))
         return false;

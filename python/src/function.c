@@ -193,7 +193,7 @@ static PyObject *append(PyObject *list, PyObject *item)
 
 static PyObject *describe_operand(const visum_operand *described, const char *name)
 {
-    static const char *const kinds[] = {"image", "mask", "vector", "scalar", "value"};
+    static const char *const kinds[] = {"image", "mask", "vector", "scalar", "value", "table"};
     PyObject *types = PyList_New(0);
     for (int type = 0; types && type < TYPE_COUNT; type++)
         if (described->types >> type & 1)

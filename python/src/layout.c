@@ -50,6 +50,13 @@ axes find_mask_axes(const array_view *mask, axes image_axes, const visum_image *
     return by_rank[mask->rank];
 }
 
+/* The entries come first, or are one row. The image's layout does not apply. */
+axes find_table_axes(const array_view *table)
+{
+    static const axes by_rank[] = {{""}, {"w"}, {"wc"}, {"hwc"}, {"nhwc"}};
+    return table->rank == 2 && table->shape[0] == 1 ? (axes){"hw"} : by_rank[table->rank];
+}
+
 axes find_result_axes(const visum_operand *output, axes input_axes, const visum_image *result)
 {
     const visum_operand_kind kind = output->kind;

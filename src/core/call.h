@@ -72,8 +72,11 @@ void *visum_scratch(visum_call *call, int64_t size);
 visum_image visum_scratch_image(visum_call *call, visum_type type, int64_t width, int64_t height,
                                 int64_t channels, int64_t batch);
 
-/* GPU memory that is all zeros, for counters and atomic sums; once in a call. The last kernel that
- * uses it must leave it all zeros, which saves the next call a clearing launch. */
+/* Gives a visum_dense_image() its memory, with no padding. */
+visum_image visum_scratch_dense(visum_call *call, visum_image shape);
+
+/* GPU memory that is all zeros, for counters and atomic sums; for one step at a time. The last
+ * kernel that uses it must leave it all zeros, which saves the next call a clearing launch. */
 void *visum_scratch_zeroed(visum_call *call, int64_t size);
 
 /* Rewinding gives back all that was taken since the mark. */

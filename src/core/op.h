@@ -16,7 +16,8 @@ enum {
     VISUM_OP_IN_PLACE = 1,   /* an output may be the very view that an input is */
     VISUM_OP_MOVES = 2,      /* its drivers take any layout, and on a GPU any memory, as it is */
     VISUM_OP_ANY_LAYOUT = 4, /* its drivers take any layout as it is */
-    VISUM_OP_GENERATED = 8   /* its kernels are written at run time */
+    VISUM_OP_GENERATED = 8,  /* its kernels are written at run time */
+    VISUM_OP_RESCALES = 16   /* its tolerance is a fraction of the results, not of the inputs */
 };
 
 /* A row of the benchmark. */
@@ -100,6 +101,11 @@ visum_status visum_op_check_operands(const visum_op_def *op, const visum_stream 
                                      const visum_image *const *inputs,
                                      const visum_image *const *outputs, const visum_image *shapes);
 
+/* Runs another operation as a step of a driver. Nothing is checked: the operands and the options
+ * must be as that operation's drivers take them. */
+void visum_run_within(visum_call *call, const visum_op_def *op, const visum_image *inputs,
+                      const visum_image *outputs, const void *options);
+
 /* That an image has data, in memory that the stream works on. */
 visum_status visum_check_place(const visum_stream *stream, const visum_image *image,
                                const char *name);
@@ -121,6 +127,12 @@ visum_shape_text visum_describe_shape(const visum_image *image);
 static inline bool visum_is_scalar(const visum_image *image)
 {
     return image->flags == VISUM_IMAGE_SCALAR; /* NOLINT(clang-analyzer-core.NullDereference) */
+}
+
+/* How many values an unsigned type of 8 or 16 bits has. */
+static inline int64_t visum_table_entries(visum_type type)
+{
+    return type == VISUM_U8 ? 256 : 65536;
 }
 
 static inline bool visum_is_small_result(const visum_operand *operand)

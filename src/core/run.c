@@ -62,6 +62,28 @@ static bool prepare_outputs(visum_call *call, const visum_op_def *op,
     return mailbox_size;
 }
 
+static void drive(visum_call *call)
+{
+    if (call->gpu)
+        call->op->gpu(call);
+    else if (call->stream->device.level == VISUM_CPU_REFERENCE)
+        call->op->reference(call);
+    else
+        call->op->cpu(call);
+}
+
+void visum_run_within(visum_call *call, const visum_op_def *op, const visum_image *inputs,
+                      const visum_image *outputs, const void *options)
+{
+    visum_call inner = *call;
+    memcpy(inner.in, inputs, (size_t)op->info.input_count * sizeof *inputs);
+    memcpy(inner.out, outputs, (size_t)op->info.output_count * sizeof *outputs);
+    inner.op = op;
+    inner.options = options;
+    drive(&inner);
+    call->status = inner.status;
+}
+
 static void execute(visum_call *call, const visum_op_def *op, const visum_image *const *inputs,
                     const visum_image *const *outputs, const visum_image *shapes)
 {
@@ -72,12 +94,7 @@ static void execute(visum_call *call, const visum_op_def *op, const visum_image 
         if (call->out[i].data != outputs[i]->data && visum_op_keeps_output(&op->info, inputs, i))
             visum_move(call, outputs[i], &call->out[i]);
 
-    if (call->gpu)
-        op->gpu(call);
-    else if (call->stream->device.level == VISUM_CPU_REFERENCE)
-        op->reference(call);
-    else
-        op->cpu(call);
+    drive(call);
 
     if (waits)
         visum_call_wait(call, "a result in pageable memory");

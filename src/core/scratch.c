@@ -94,6 +94,14 @@ void *visum_scratch(visum_call *call, int64_t size)
                : untouchable();
 }
 
+visum_image visum_scratch_dense(visum_call *call, visum_image shape)
+{
+    shape.data = visum_scratch(call, shape.batch_stride * shape.batch);
+    shape.memory = call->gpu ? VISUM_MEMORY_DEVICE : VISUM_MEMORY_PAGEABLE;
+    shape.device = call->gpu ? call->gpu->index : 0;
+    return shape;
+}
+
 visum_image visum_scratch_image(visum_call *call, visum_type type, int64_t width, int64_t height,
                                 int64_t channels, int64_t batch)
 {
@@ -101,10 +109,7 @@ visum_image visum_scratch_image(visum_call *call, visum_type type, int64_t width
     if (image.row_stride > 64)
         image.row_stride = visum_round_up(image.row_stride, 64);
     image.batch_stride = image.row_stride * height;
-    image.data = visum_scratch(call, image.batch_stride * batch);
-    image.memory = call->gpu ? VISUM_MEMORY_DEVICE : VISUM_MEMORY_PAGEABLE;
-    image.device = call->gpu ? call->gpu->index : 0;
-    return image;
+    return visum_scratch_dense(call, image);
 }
 
 void *visum_scratch_zeroed(visum_call *call, int64_t size)

@@ -11,8 +11,8 @@ enum { BLOCK_BYTES = 16, BLOCKS = VECTOR_BYTES / BLOCK_BYTES };
 VISUM_INLINE vu8 vu8_load_blocks(const uint8_t *from, int64_t step);
 VISUM_INLINE void vu8_store_blocks(uint8_t *to, int64_t step, vu8 v);
 
-/* Byte i is byte index[i] of its own block of `table`, or 0 if that index is 128. Baseline x86-64
- * must emulate it, slowly: see VECTOR_HAS_LOOKUP. */
+/* Byte i is byte index[i] of its own block of `table`, or 0 if that index is 128 or more. Baseline
+ * x86-64 must emulate it, slowly: see VECTOR_HAS_LOOKUP. */
 VISUM_INLINE vu8 vu8_lookup(vu8 table, vu8 index);
 
 /* In each block, elements of `size` bytes (1, 2, 4 or 8) of a and b in turn: the first half of

@@ -149,6 +149,20 @@ static case_operand draw_operand(test_case *drawn, const visum_operand *operand,
     return made;
 }
 
+static visum_image draw_table_shape(const visum_operand *operand, const visum_image *image,
+                                    random_state *random)
+{
+    const int64_t entries = visum_table_entries(image->type);
+    const bool is_column = random_one_in(random, 4);
+    const int64_t channels = image->channels > 1 ? image->channels : random_between(random, 1, 4);
+    const visum_type type =
+        random_one_in(random, 2)
+            ? image->type
+            : nth_type(operand, random_between(random, 0, count_types(operand) - 1));
+    return visum_dense_image(type, is_column ? 1 : entries, is_column ? entries : 1,
+                             channels > 8 || random_one_in(random, 2) ? 1 : channels, 1);
+}
+
 static void draw_input(test_case *drawn, int index, visum_image shape)
 {
     const visum_operand *operand = &drawn->op->inputs[index];
@@ -168,6 +182,8 @@ static void draw_input(test_case *drawn, int index, visum_image shape)
         if (random_one_in(random, 6))
             shape.type = nth_type(operand, random_between(random, 0, count_types(operand) - 1));
     }
+    if (operand->kind == VISUM_OPERAND_TABLE)
+        shape = draw_table_shape(operand, &shape, random);
     if (is_mask && random_one_in(random, 2))
         shape.batch = 1;
     case_operand *input = &drawn->in[index];
@@ -222,11 +238,24 @@ static bool draw_outputs(test_case *drawn)
             draw_contents(&output->initial, drawn->contents, &drawn->random);
         copy_elements(&output->initial, &output->values);
     }
-    for (int i = 0; op->tolerance && i < op->info.input_count; i++)
-        if (inputs[i] && op->inputs[i].kind != VISUM_OPERAND_MASK)
-            drawn->tolerance =
-                fmax(drawn->tolerance, op->tolerance(inputs) * largest_finite_magnitude(inputs[i]));
     return true;
+}
+
+double case_tolerance(const test_case *drawn)
+{
+    const visum_op_def *op = drawn->op;
+    if (!op->tolerance)
+        return 0;
+    const visum_image *inputs[VISUM_MAX_OPERANDS] = {0};
+    double largest = 0;
+    for (int i = 0; i < op->info.input_count; i++) {
+        inputs[i] = drawn->in[i].values.data ? &drawn->in[i].values : NULL;
+        if (inputs[i] && op->inputs[i].kind != VISUM_OPERAND_MASK)
+            largest = fmax(largest, largest_finite_magnitude(inputs[i]));
+    }
+    if (op->flags & VISUM_OP_RESCALES)
+        largest = largest_finite_magnitude(&drawn->out[0].values);
+    return op->tolerance(inputs) * largest;
 }
 
 bool draw_case(test_case *drawn, const visum_op_def *op, uint64_t seed, int64_t index, double scale)

@@ -20,7 +20,6 @@ typedef struct test_case {
     contents_kind contents;
     bool in_place; /* the first output is the first input */
     parsed_options options;
-    double tolerance;    /* in the results' units */
     random_state random; /* for further choices */
 } test_case;
 
@@ -38,6 +37,9 @@ static inline const visum_image *initial_contents(const case_operand *output)
 {
     return output->initial.data ? &output->initial : NULL;
 }
+
+/* In the results' units, once the reference has run. */
+double case_tolerance(const test_case *drawn);
 
 /* How many cases it takes to pair each of the operation's trials with each type and with each count
  * of channels up to 4. */

@@ -83,7 +83,7 @@ value visum_build(builder *b, node made)
     if (made.kind == WHOLE)
         find_range(&made, &b->nodes[made.operands[0]], &b->nodes[made.operands[1]],
                    &b->nodes[made.operands[2]]);
-    made.uniform = made.op != OP_LOAD && made.op != OP_X && made.op != OP_Y;
+    made.uniform = made.op == OP_LOAD ? made.uniform : made.op != OP_X && made.op != OP_Y;
     value earliest = 0;
     for (int i = 0; i < operand_count(&made); i++) {
         made.uniform &= b->nodes[made.operands[i]].uniform;

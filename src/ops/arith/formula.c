@@ -85,10 +85,16 @@ static void find_signature(signature *key, const formula *of, extent size)
     }
 }
 
+visum_status visum_formula_check_dtype(visum_type dtype)
+{
+    if (dtype == VISUM_U64)
+        return VISUM_FAIL(VISUM_ERROR_TYPE, "dtype is u64, and integers are computed as s64");
+    return VISUM_OK;
+}
+
 visum_status visum_formula_shapes(const formula *of, visum_image *results)
 {
-    if (of->dtype == VISUM_U64)
-        return VISUM_FAIL(VISUM_ERROR_TYPE, "dtype is u64, and integers are computed as s64");
+    VISUM_TRY(visum_formula_check_dtype(of->dtype));
     extent size;
     signature key;
     program *code = NULL;
@@ -138,9 +144,12 @@ static void bind(program_args *args, const program *code, const formula *of,
     args->width = size.width * (code->is_flat ? code->most_channels : 1);
     args->height = size.height;
     args->batch = size.batch;
+    args->tallies = NULL;
     for (int slot = 0; slot < PROGRAM_SLOTS; slot++) {
+        const bool is_result =
+            slot >= FIRST_RESULT_SLOT && slot < FIRST_RESULT_SLOT + code->result_count;
         const visum_image *image =
-            slot_is_used(code, slot) ? image_in_slot(of, results, slot) : NULL;
+            is_result || slot_is_used(code, slot) ? image_in_slot(of, results, slot) : NULL;
         args->slots[slot].data = image ? image->data : NULL;
         args->slots[slot].row_stride = image && image->height > 1 ? image->row_stride : 0;
         args->slots[slot].batch_stride = image && image->batch > 1 ? image->batch_stride : 0;
@@ -156,7 +165,7 @@ static void bind(program_args *args, const program *code, const formula *of,
 static void finish_folds(visum_call *call, const program *code, const program_args *args,
                          const visum_image *results)
 {
-    if (!code->fold_count || !visum_call_live(call))
+    if (!code->fold_count || args->tallies || !visum_call_live(call))
         return;
     finish_args finish = {args->partials, args->parts, args->width * args->height, code->fold_count,
                           code->count_fold};

@@ -35,6 +35,8 @@ typedef struct formula {
     const visum_image *mask;
 } formula;
 
+visum_status visum_formula_check_dtype(visum_type dtype);
+
 /* Checks that the operands fit together, and describes the results. */
 visum_status visum_formula_shapes(const formula *of, visum_image *results);
 

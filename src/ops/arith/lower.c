@@ -123,7 +123,7 @@ static value load(lowering *l, int slot, int64_t channel)
                  type == VISUM_F32   ? SINGLE
                  : type == VISUM_F64 ? DOUBLE
                                      : WHOLE,
-                 .slot = slot, .channel = channel};
+                 .slot = slot, .channel = channel, .uniform = !l->made->slots[slot].channels};
     if (made.kind == WHOLE) {
         made.low = type_low(type);
         made.high = type_high(type);

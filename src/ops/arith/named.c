@@ -36,7 +36,7 @@ static void read_option(named_formula *made, const naming *meaning, const visum_
         own->variables[own->count++] = &made->scalars[index];
     } else if (option->choices == visum_type_names) {
         own->dtype = *(const int32_t *)field;
-    } else {
+    } else if (!own->text) {
         own->text = meaning->texts[*(const int32_t *)field];
     }
 }
@@ -46,13 +46,14 @@ static visum_status make_formula(named_formula *made, const visum_op_def *op,
 {
     const naming *meaning = op->context;
     const int count = op->info.input_count - 1;
-    made->own = (formula){meaning->texts[0], true, VISUM_AUTO, count, .mask = inputs[count]};
+    made->own = (formula){NULL, true, VISUM_AUTO, count, .mask = inputs[count]};
     for (int i = 0; i < count; i++) {
         made->own.variables[i] = inputs[i];
         made->own.names[i] = op->inputs[i].name;
     }
     for (int i = 0; i < op->info.option_count; i++)
         read_option(made, meaning, &op->options[i], options + op->options[i].offset, count);
+    made->own.text = made->own.text ? made->own.text : meaning->texts[0];
     VISUM_TRY(choose_dtype(&made->own, meaning->rule));
     if (meaning->adjust)
         meaning->adjust(made);
@@ -67,13 +68,18 @@ visum_status visum_named_plan(const visum_op_def *op, const visum_image *const *
     return visum_formula_shapes(&made.own, outputs);
 }
 
-void visum_named_run(visum_call *call)
+bool visum_named_formula(named_formula *made, visum_call *call)
 {
     const visum_image *inputs[VISUM_MAX_OPERANDS] = {NULL};
     visum_formula_inputs(call, inputs);
+    visum_note(call, make_formula(made, call->op, inputs, call->options));
+    return call->status >= 0;
+}
+
+void visum_named_run(visum_call *call)
+{
     named_formula made;
-    visum_note(call, make_formula(&made, call->op, inputs, call->options));
-    if (call->status >= 0)
+    if (visum_named_formula(&made, call))
         visum_formula_run(call, &made.own, call->out);
 }
 

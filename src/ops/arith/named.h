@@ -26,7 +26,7 @@ typedef struct named_formula {
 
 /* The `context` of such an operation. */
 typedef struct naming {
-    const char *texts[6]; /* by its choice other than dtype, if it has one */
+    const char *texts[6]; /* by its first choice other than dtype, if it has one */
     result_rule rule;
     /* May change the formula, whose dtype is now decided. */
     void (*adjust)(named_formula *made);
@@ -35,6 +35,9 @@ typedef struct naming {
 visum_status visum_named_plan(const visum_op_def *op, const visum_image *const *inputs,
                               const void *options, visum_image *outputs);
 void visum_named_run(visum_call *call);
+
+/* What that runs. Returns false if the call has failed. */
+bool visum_named_formula(named_formula *made, visum_call *call);
 
 /* The descriptor of `op`, whose options are `table`, of the struct `type`. The rest are its fields.
  */

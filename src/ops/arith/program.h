@@ -67,7 +67,7 @@ typedef struct node {
     number value;      /* of a constant */
     int64_t low, high; /* of a WHOLE */
     bool saturates;    /* its exact result may not fit in s64 */
-    bool uniform;      /* it is the same at every pixel */
+    bool uniform;      /* it is the same at every pixel of an image */
     bool live;
 } node;
 
@@ -164,6 +164,7 @@ typedef struct program_args {
     int64_t width, height, batch;
     number *partials;
     int64_t parts;
+    uint64_t *tallies; /* if the GPU finishes the reductions itself: zeros, by image and fold */
     int64_t items_per_row, step_rows, step_items, blocks_per_image; /* for the GPU */
     number scalars[PROGRAM_MAX_SCALARS];
 } program_args;
@@ -180,7 +181,8 @@ void visum_release_program(program *used);
 visum_status visum_find_program_kernel(cu_function *function, visum_call *call, program *of,
                                        access_kind access);
 
-/* The back ends. Each leaves `parts` partial results for each fold of each image. */
+/* The back ends. Each leaves `parts` partial results for each fold of each image, or else sets
+ * `tallies` and stores the results. */
 void visum_run_program_reference(visum_call *call, program *code, program_args *args);
 void visum_run_program_cpu(visum_call *call, program *code, program_args *args);
 void visum_run_program_gpu(visum_call *call, program *code, program_args *args);
@@ -190,7 +192,7 @@ visum_status visum_schedule_program(program *code);
 
 /* ptx.c */
 
-enum { PROGRAM_THREADS = 256 };
+enum { PROGRAM_THREADS = 256, TALLY_BITS = 52, TALLY_VALUE_BITS = 16 };
 
 /* The pixels in a thread's run; 0 if the program can only be sparse. */
 int visum_program_run_length(const program *code);
@@ -203,6 +205,16 @@ int visum_program_anchor(const program *code);
 
 /* Text to free(), or NULL for want of memory. Its kernel is named `expression`. */
 char *visum_program_ptx(const program *code, access_kind access);
+
+/* Sums of small integers can be added atomically, which spares a second launch. */
+static inline bool program_may_tally(const program *code)
+{
+    for (int i = 0; i < code->fold_count; i++)
+        if (code->folds[i].kind != FOLD_SUM || code->folds[i].is_mean ||
+            !node_within(&code->nodes[code->folds[i].node], 0, (1 << TALLY_VALUE_BITS) - 1))
+            return false;
+    return code->fold_count;
+}
 
 static inline int64_t slot_pixel_bytes(const program *code, int slot)
 {

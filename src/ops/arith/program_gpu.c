@@ -74,6 +74,12 @@ static int64_t count_blocks(const program *code, const program_args *args, const
     return visum_min(visum_max(usual, resident), visum_div_up(MOST_BLOCKS, args->batch));
 }
 
+static bool fits_tallies(const program_args *args)
+{
+    return args->parts < 1 << (64 - TALLY_BITS) &&
+           args->width * args->height <= (int64_t)1 << (TALLY_BITS - TALLY_VALUE_BITS);
+}
+
 void visum_run_program_gpu(visum_call *call, program *code, program_args *args)
 {
     const access_kind access = choose_access(code, args);
@@ -83,9 +89,11 @@ void visum_run_program_gpu(visum_call *call, program *code, program_args *args)
     args->step_rows = threads / args->items_per_row;
     args->step_items = threads % args->items_per_row;
     args->parts = args->blocks_per_image;
-    if (code->fold_count)
-        args->partials = visum_scratch(call, args->batch * code->fold_count * args->parts *
-                                                 (int64_t)sizeof(number));
+    const int64_t total_bytes = args->batch * code->fold_count * (int64_t)sizeof(number);
+    if (program_may_tally(code) && fits_tallies(args))
+        args->tallies = visum_scratch_zeroed(call, total_bytes);
+    else if (code->fold_count)
+        args->partials = visum_scratch(call, total_bytes * args->parts);
 
     cu_function function = NULL;
     if (visum_call_live(call))

@@ -223,8 +223,8 @@ static void compute_pixel(kernel *k, reg x, int lane)
         if (!each->live || each->uniform)
             continue;
         k->w.values[i] = each->op != OP_LOAD ? visum_ptx_node(&k->w, each, x, k->y)
-                         : lane < 0 || !code->slots[each->slot].channels ? load_element(k, each)
-                                                                         : extract(k, each, lane);
+                         : lane < 0          ? load_element(k, each)
+                                             : extract(k, each, lane);
     }
     for (int i = 0; i < code->store_count; i++) {
         const int slot = code->stores[i].slot, size = visum_element_size(code->slots[slot].type);
@@ -335,8 +335,8 @@ static reg fold_lanes(kernel *k, const fold *how, reg total, int width)
     return total;
 }
 
-/* Each block leaves one partial result. `thread` counts within it, and `block` within the image. */
-static void write_partials(kernel *k, reg thread, reg block)
+/* Only the block's first thread goes on, with the totals of all. */
+static void fold_block(kernel *k, reg thread)
 {
     enum { WARPS = PROGRAM_THREADS / 32 };
     const program *code = k->w.code;
@@ -354,17 +354,63 @@ static void write_partials(kernel *k, reg thread, reg block)
 
     const reg other = wide_op(k, "add.s64", shared,
                               wide_by(k, "shl.b64", wide_by(k, "and.b64", thread, WARPS - 1), 3));
-    for (int i = 0; i < code->fold_count; i++) {
-        const reg total = fold_lanes(
+    for (int i = 0; i < code->fold_count; i++)
+        k->totals[i] = fold_lanes(
             k, &code->folds[i],
             visum_ptx_op(&k->w, 'd', "ld.shared.b64", "[%s+%d]", other.name, 8 * WARPS * i), WARPS);
-        const reg list =
-            wide_by(k, "add.s64", wide_by(k, "mul.lo.s64", k->image, code->fold_count), i);
-        const reg index = multiply_add(k, list, parameter(k, offsetof(program_args, parts)), block);
-        const reg address = wide_op(k, "add.s64", parameter(k, offsetof(program_args, partials)),
-                                    wide_by(k, "shl.b64", index, 3));
-        visum_ptx_line(&k->w, "@%s st.global.b64 [%s], %s;", leads_warp.name, address.name,
-                       total.name);
+    visum_ptx_line(&k->w, "@!%s ret;", leads_warp.name);
+}
+
+static reg word_address(kernel *k, size_t array_parameter, reg index)
+{
+    return wide_op(k, "add.s64", parameter(k, array_parameter), wide_by(k, "shl.b64", index, 3));
+}
+
+/* The fold's number among those of the whole batch. */
+static reg fold_number(kernel *k, int index)
+{
+    return wide_by(k, "add.s64", wide_by(k, "mul.lo.s64", k->image, k->w.code->fold_count), index);
+}
+
+/* A tally counts its arrivals in its top bits. The last block to arrive stores the result, and
+ * clears the tally. */
+static void add_to_tally(kernel *k, int index)
+{
+    const fold *how = &k->w.code->folds[index];
+    const int64_t arrival = (int64_t)1 << TALLY_BITS;
+    const reg tally = word_address(k, offsetof(program_args, tallies), fold_number(k, index));
+    const reg own = wide_by(k, "add.s64", k->totals[index], arrival);
+    const reg total =
+        wide_op(k, "add.s64", own,
+                visum_ptx_op(&k->w, 'd', "atom.global.add.u64", "[%s], %s", tally.name, own.name));
+    const reg arrivals = wide_by(k, "shr.u64", total, TALLY_BITS);
+    const reg is_last = visum_ptx_op(&k->w, 'p', "setp.eq.s64", "%s, %s", arrivals.name,
+                                     parameter(k, offsetof(program_args, parts)).name);
+    const reg result = wide_by(k, "add.s64", row_address(k, FIRST_RESULT_SLOT + how->output),
+                               8 * (k->w.code->key.first_channel + how->channel));
+    visum_ptx_line(&k->w, "@%s st.global.b64 [%s], %s;", is_last.name, result.name,
+                   wide_by(k, "and.b64", total, arrival - 1).name);
+    visum_ptx_line(&k->w, "@%s st.global.b64 [%s], 0;", is_last.name, tally.name);
+}
+
+/* `block` counts within the image. */
+static void write_totals(kernel *k, reg block)
+{
+    const program *code = k->w.code;
+    if (program_may_tally(code)) {
+        branch_if(k, "setp.eq.s64", parameter(k, offsetof(program_args, tallies)), (reg){"0"},
+                  "PARTIALS");
+        for (int i = 0; i < code->fold_count; i++)
+            if (i != code->count_fold)
+                add_to_tally(k, i);
+        visum_ptx_line(&k->w, "ret;\nPARTIALS:");
+    }
+    for (int i = 0; i < code->fold_count; i++) {
+        const reg index =
+            multiply_add(k, fold_number(k, i), parameter(k, offsetof(program_args, parts)), block);
+        visum_ptx_line(&k->w, "st.global.b64 [%s], %s;",
+                       word_address(k, offsetof(program_args, partials), index).name,
+                       k->totals[i].name);
     }
 }
 
@@ -378,6 +424,18 @@ static void divide(kernel *k, reg number32, reg divisor, reg *quotient, reg *res
                     wide_op(k, "mul.lo.s64", *quotient, divisor));
 }
 
+static void compute_uniforms(kernel *k)
+{
+    const program *code = k->w.code;
+    find_pixels(k, k->item); /* for the images of one pixel, whose strides are 0 */
+    for (int32_t i = 0; i < code->node_count; i++) {
+        const node *each = &code->nodes[i];
+        if (each->live && each->uniform)
+            k->w.values[i] = each->op == OP_LOAD ? load_element(k, each)
+                                                 : visum_ptx_node(&k->w, each, k->item, k->y);
+    }
+}
+
 static void write_body(kernel *k)
 {
     const program *code = k->w.code;
@@ -388,9 +446,7 @@ static void write_body(kernel *k)
     const reg own = visum_ptx_resize(&k->w, visum_ptx_op(&k->w, 'r', "mov.u32", "%%tid.x"), true);
     const reg thread = wide_op(k, "add.s64", wide_by(k, "mul.lo.s64", block, PROGRAM_THREADS), own);
     divide(k, visum_ptx_resize(&k->w, thread, false), per_row, &k->y, &k->item);
-    for (int32_t i = 0; i < code->node_count; i++)
-        if (code->nodes[i].live && code->nodes[i].uniform)
-            k->w.values[i] = visum_ptx_node(&k->w, &code->nodes[i], k->item, k->y);
+    compute_uniforms(k);
     for (int i = 0; i < code->fold_count; i++)
         k->totals[i] =
             visum_ptx_op(&k->w, 'd', "mov.b64", "0x%" PRIx64,
@@ -407,8 +463,10 @@ static void write_body(kernel *k)
     assign(k, k->y, wide_by(k, "add.s64", k->y, 1));
     assign(k, k->item, wide_op(k, "sub.s64", k->item, per_row));
     visum_ptx_line(&k->w, "bra ITEM;\nDONE:");
-    if (code->fold_count)
-        write_partials(k, own, block);
+    if (!code->fold_count)
+        return;
+    fold_block(k, own);
+    write_totals(k, block);
 }
 
 static char *wrap_body(const kernel *k, const char *body)

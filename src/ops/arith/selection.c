@@ -1,8 +1,6 @@
 /* The named operations that compare and choose. */
-#include <math.h>
 #include <stdio.h>
 
-#include "ops/arith/builder.h"
 #include "ops/arith/named.h"
 
 static const char *const comparisons[] = {"==", ">", ">=", "<", "<=", "!=", NULL};
@@ -51,54 +49,6 @@ visum_status visum_in_range(visum_stream *stream, const visum_image *src, const 
 {
     return visum_op_run(&visum_op_def_in_range.info, stream,
                         (const visum_image *[]){src, low, high, mask}, &dst, NULL);
-}
-
-static const char *const threshold_kinds[] = {"binary",  "binary_inverse",  "truncate",
-                                              "to_zero", "to_zero_inverse", NULL};
-
-static const visum_option threshold_options[] = {
-    DTYPE_OPTION(visum_threshold_options),
-    {"kind", "what values become, above the threshold and otherwise", VISUM_OPTION_CHOICE,
-     offsetof(visum_threshold_options, kind), .choices = threshold_kinds},
-    REAL_OPTION(visum_threshold_options, threshold, "values above this pass", 0),
-    REAL_OPTION(visum_threshold_options, max_value, "what the binary kinds give", 255),
-};
-
-static const char *const threshold_trials[] = {"threshold=-9..260",
-                                               "threshold=0..1 max_value=0..300", NULL};
-
-static const visum_bench_case threshold_bench[] = {
-    {"u8", VISUM_U8, 3840, 2160, 1, 1, .options = "threshold=127", .cpu_target = 1},
-    {0},
-};
-
-/* The same pixels pass, and truncation then never rounds upwards. */
-static void adjust_threshold(named_formula *made)
-{
-    if (!type_is_real(made->own.variables[0]->type))
-        made->numbers[0] = floor(made->numbers[0]);
-}
-
-NAMED_OP(threshold, "Compares each value with a threshold",
-         "The kinds are OpenCV's. Above the threshold and otherwise, binary gives max_value and 0, "
-         "truncate the threshold and the value, and to_zero the value and 0. The inverse kinds "
-         "swap the two.",
-         1, 1, threshold_options, visum_threshold_options, ONE_INPUT(FORMULA_TYPES), ONE_RESULT,
-         MEANING({"select(a > b, c, 0)", "select(a > b, 0, c)", "select(a > b, b, a)",
-                  "select(a > b, a, 0)", "select(a > b, 0, a)"},
-                 LIKE_IMAGES, adjust_threshold),
-         .trials = threshold_trials, .bench = threshold_bench);
-
-void visum_threshold_init(visum_threshold_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_threshold.info, options, size);
-}
-
-visum_status visum_threshold(visum_stream *stream, const visum_image *src, const visum_image *mask,
-                             const visum_image *dst, const visum_threshold_options *options)
-{
-    return visum_op_run(&visum_op_def_threshold.info, stream, (const visum_image *[]){src, mask},
-                        &dst, options);
 }
 
 const visum_op_def visum_op_def_copy_masked = {
