@@ -71,6 +71,15 @@ visum_cpu_level visum_cpu_level_find(const char *name)
     return level;
 }
 
+bool visum_cpu_gains_by_prefetch(void)
+{
+#ifdef __x86_64__
+    return !__builtin_cpu_is("amd");
+#else
+    return true;
+#endif
+}
+
 visum_cpu_level visum_cpu_default_level(void)
 {
     const visum_cpu_level supported = visum_cpu_supported_level();

@@ -2,6 +2,7 @@
 #ifndef VISUM_CORE_CPU_H
 #define VISUM_CORE_CPU_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* In ascending order. Each but the first is a build of every *_simd.c file. */
@@ -27,6 +28,9 @@ visum_cpu_level visum_cpu_supported_level(void);
 
 /* That, capped by VISUM_CPU. */
 visum_cpu_level visum_cpu_default_level(void);
+
+/* Whether memory that is read in order comes sooner if it is asked for. On AMD's it comes later. */
+bool visum_cpu_gains_by_prefetch(void);
 
 /* How many processors affinity and the cgroup quota give this process. */
 int visum_cpu_count(void);

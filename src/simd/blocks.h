@@ -7,9 +7,9 @@
 
 enum { BLOCK_BYTES = 16, BLOCKS = VECTOR_BYTES / BLOCK_BYTES };
 
-/* Block i lies at i * step. The blocks are stored in order. */
-VISUM_INLINE vu8 vu8_load_blocks(const uint8_t *from, int64_t step);
-VISUM_INLINE void vu8_store_blocks(uint8_t *to, int64_t step, vu8 v);
+/* Block i lies at i * stride. The blocks are stored in order. */
+VISUM_INLINE vu8 vu8_load_blocks(const uint8_t *from, int64_t stride);
+VISUM_INLINE void vu8_store_blocks(uint8_t *to, int64_t stride, vu8 v);
 
 /* Byte i is byte index[i] of its own block of `table`, or 0 if that index is 128 or more. Baseline
  * x86-64 must emulate it, slowly: see VECTOR_HAS_LOOKUP. */
@@ -90,32 +90,32 @@ VISUM_INLINE vu8 vu8_zip_blocks(vu8 a, vu8 b, int size, bool second)
 
 #endif
 
-VISUM_INLINE vu8 vu8_load_blocks(const uint8_t *from, int64_t step)
+VISUM_INLINE vu8 vu8_load_blocks(const uint8_t *from, int64_t stride)
 {
 #if defined(VISUM_ISA_avx512)
     __m512i v = _mm512_castsi128_si512(_mm_loadu_si128((const void *)from));
-    v = _mm512_inserti32x4(v, _mm_loadu_si128((const void *)(from + step)), 1);
-    v = _mm512_inserti32x4(v, _mm_loadu_si128((const void *)(from + 2 * step)), 2);
-    return (vu8)_mm512_inserti32x4(v, _mm_loadu_si128((const void *)(from + 3 * step)), 3);
+    v = _mm512_inserti32x4(v, _mm_loadu_si128((const void *)(from + stride)), 1);
+    v = _mm512_inserti32x4(v, _mm_loadu_si128((const void *)(from + 2 * stride)), 2);
+    return (vu8)_mm512_inserti32x4(v, _mm_loadu_si128((const void *)(from + 3 * stride)), 3);
 #elif defined(VISUM_ISA_avx2)
-    return (vu8)_mm256_loadu2_m128i((const void *)(from + step), (const void *)from);
+    return (vu8)_mm256_loadu2_m128i((const void *)(from + stride), (const void *)from);
 #else
-    (void)step;
+    (void)stride;
     return vu8_load(from);
 #endif
 }
 
-VISUM_INLINE void vu8_store_blocks(uint8_t *to, int64_t step, vu8 v)
+VISUM_INLINE void vu8_store_blocks(uint8_t *to, int64_t stride, vu8 v)
 {
 #if defined(VISUM_ISA_avx512)
     _mm_storeu_si128((void *)to, _mm512_castsi512_si128((__m512i)v));
-    _mm_storeu_si128((void *)(to + step), _mm512_extracti32x4_epi32((__m512i)v, 1));
-    _mm_storeu_si128((void *)(to + 2 * step), _mm512_extracti32x4_epi32((__m512i)v, 2));
-    _mm_storeu_si128((void *)(to + 3 * step), _mm512_extracti32x4_epi32((__m512i)v, 3));
+    _mm_storeu_si128((void *)(to + stride), _mm512_extracti32x4_epi32((__m512i)v, 1));
+    _mm_storeu_si128((void *)(to + 2 * stride), _mm512_extracti32x4_epi32((__m512i)v, 2));
+    _mm_storeu_si128((void *)(to + 3 * stride), _mm512_extracti32x4_epi32((__m512i)v, 3));
 #elif defined(VISUM_ISA_avx2)
-    _mm256_storeu2_m128i((void *)(to + step), (void *)to, (__m256i)v);
+    _mm256_storeu2_m128i((void *)(to + stride), (void *)to, (__m256i)v);
 #else
-    (void)step;
+    (void)stride;
     vu8_store(to, v);
 #endif
 }

@@ -197,3 +197,16 @@ def test_more_expressions_than_are_cached_from_several_threads(place):
 def test_a_bad_expression_is_named(text, error, words):
     with pytest.raises(error, match=re.escape(words)):
         visum.evaluate(text, a=picture(2, 2, 3))
+
+
+@pytest.mark.parametrize("text", ["exp(a), exp(b)", "log(a), log(b)", "atan2(a, b)", "hypot(a, b)"])
+def test_functions_of_any_float_have_the_references_bits(place, text):
+    random = np.random.default_rng(1)
+    edges = np.array([0, -0.0, 1, -1, 2.0**50, 2.0**-50, 2.0**-100, np.inf, -np.inf, np.nan], "f4")
+    anything = random.integers(0, 2**32, (2, 20000), "u4").view("f4")
+    usual = random.uniform(-110, 110, (2, 20001)).astype("f4")
+    a, b = np.hstack([np.reshape(np.meshgrid(edges, edges), (2, -1)), anything, usual])
+    got = np.array(visum.evaluate(text, a=a, b=b, device=place))
+    expected = np.array(visum.evaluate(text, a=a, b=b, device="cpu:reference"))
+    np.testing.assert_array_equal(np.isnan(got), np.isnan(expected))
+    assert_same(got[~np.isnan(got)].view("u4"), expected[~np.isnan(got)].view("u4"))

@@ -64,6 +64,7 @@ static void find_range(node *made, const node *x, const node *y, const node *z)
     case OP_EQUAL: set_range(made, 0, 1); break;
     case OP_ADD_BYTES:
     case OP_SUBTRACT_BYTES:
+    case OP_MULTIPLY_BYTES:
     case OP_DISTANCE_BYTES: set_range(made, 0, 255); break;
     default: break;
     }
@@ -132,8 +133,16 @@ static value simplify_extreme(builder *b, primitive op, value x, value y)
     const node first = b->nodes[x], second = b->nodes[y];
     if (first.high <= second.low || second.high <= first.low)
         return (first.high <= second.low) == (op == OP_MIN) ? x : y;
-    if (second.op != OP_CONSTANT || second.low != (op == OP_MIN ? 255 : 0) ||
-        !is_on_bytes(b, &first, op == OP_MIN ? OP_ADD : OP_SUBTRACT))
+    if (second.op != OP_CONSTANT || second.low != (op == OP_MIN ? 255 : 0))
+        return -1;
+    if (op == OP_MIN && first.op == OP_MULTIPLY &&
+        node_within(&b->nodes[first.operands[0]], 0, 255) && b->nodes[first.operands[1]].low >= 0) {
+        const value factor = b->nodes[first.operands[1]].high <= 255
+                                 ? first.operands[1]
+                                 : visum_build(b, (node){OP_MIN, WHOLE, {first.operands[1], y}});
+        return visum_build(b, (node){OP_MULTIPLY_BYTES, WHOLE, {first.operands[0], factor}});
+    }
+    if (!is_on_bytes(b, &first, op == OP_MIN ? OP_ADD : OP_SUBTRACT))
         return -1;
     return visum_build(b, (node){op == OP_MIN ? OP_ADD_BYTES : OP_SUBTRACT_BYTES,
                                  WHOLE,

@@ -13,7 +13,7 @@ enum { VECTORS = 8 };
 #endif
 enum { CHAIN_BYTES = VECTORS * VECTOR_BYTES, CACHE_LINE = 64, PREFETCH_BYTES = 1024 };
 
-_Static_assert((int)CHAIN_BYTES <= (int)BLOCK_BYTES, "a block must hold the registers");
+_Static_assert((int)CHAIN_BYTES <= (int)CHAIN_BLOCK_BYTES, "a block must hold the registers");
 
 typedef int16_t half_vs16 __attribute__((vector_size(VECTOR_BYTES / 2), aligned(2)));
 typedef float half_vf32 __attribute__((vector_size(VECTOR_BYTES / 2), aligned(4)));
@@ -31,6 +31,14 @@ VISUM_INLINE vs64 vs64_min(vs64 a, vs64 b)
 VISUM_INLINE vs64 vs64_max(vs64 a, vs64 b)
 {
     return (vs64)blend((vu8)(a > b), (vu8)a, (vu8)b);
+}
+
+/* A product's upper byte, if it is not 0, sets all of its lower. */
+VISUM_INLINE vu16 multiply_bytes(vu16 a, vu16 b)
+{
+    const vu16 even = (a & 255) * (b & 255), odd = (a >> 8) * (b >> 8);
+    const vu8 lower = (vu8)((even & 255) | odd << 8), upper = (vu8)(even >> 8 | (odd & 0xff00));
+    return (vu16)(lower | (vu8)(upper != 0));
 }
 
 VISUM_INLINE vs32 round_between(vf32 x, float low, float high)
@@ -119,7 +127,7 @@ VISUM_INLINE int64_t block_pixels(const chain *of)
     return CHAIN_BYTES >> __builtin_ctz((unsigned)of->lane_bytes);
 }
 
-/* A chain touches memory in bursts, which the processor's own prefetcher follows too late. */
+/* A chain touches memory in bursts, which some processors' own prefetchers follow too late. */
 VISUM_INLINE void prefetch_block(const chain *of, const program *code, uint8_t *const *bases,
                                  int64_t x)
 {
@@ -156,6 +164,7 @@ static void run_blocks(const chain *of, const program *code, uint8_t *const *bas
         SELECT_CASE(VISUM_S64, vu64);
         CASE(OP_ADD_BYTES, VISUM_U8, vu8, a + vu8_min(b, ~a));
         CASE(OP_SUBTRACT_BYTES, VISUM_U8, vu8, vu8_max(a, b) - b);
+        CASE(OP_MULTIPLY_BYTES, VISUM_U8, vu16, multiply_bytes(a, b));
         CASE(OP_DISTANCE_BYTES, VISUM_U8, vu8, vu8_max(a, b) - vu8_min(a, b));
         CASE(OP_SHIFT_RIGHT, VISUM_S32, vs32, a >> vs32_clamp(b, 0, 31));
         CASE(OP_SHIFT_RIGHT, VISUM_S64, vs64, a >> (b & 63));
@@ -185,7 +194,8 @@ static void run_blocks(const chain *of, const program *code, uint8_t *const *bas
         default: __builtin_unreachable();
         case OPCODE(DO_END, VISUM_U8):
             x += block;
-            prefetch_block(of, code, bases, x);
+            if (of->prefetches)
+                prefetch_block(of, code, bases, x);
             if (x >= end)
                 return;
             next = of->instructions;

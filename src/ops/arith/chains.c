@@ -31,7 +31,7 @@ typedef struct pool {
 typedef struct joiner {
     const step *drafts;
     int32_t count;
-    int32_t *order;
+    int32_t *order, varying_count;
     entry *entries;
     pool buffers, blocks;
     /* A chain passes over its tile block by block, so it needs its buffers until it ends. */
@@ -96,6 +96,7 @@ static int mirrored(recipe of)
     case OP_XOR:
     case OP_EQUAL:
     case OP_ADD_BYTES:
+    case OP_MULTIPLY_BYTES:
     case OP_DISTANCE_BYTES: return of.action;
     default: return NONE;
     }
@@ -111,11 +112,22 @@ static int32_t maker_of(array draft)
     return draft.base == IN_BUFFERS ? draft.offset : NONE;
 }
 
+/* A plain loop reads and writes memory more evenly than a chain of one step. */
+static bool streams_alone(const joiner *j, const step *of)
+{
+    if (j->varying_count != 1 || of->is_uniform)
+        return false;
+    if (of->from == VISUM_F32)
+        return of->kind >= OP_ADD && of->kind <= OP_DIVIDE;
+    return of->from == VISUM_U8 && ((of->kind >= OP_MIN && of->kind <= OP_XOR) ||
+                                    (of->kind >= OP_ADD_BYTES && of->kind <= OP_DISTANCE_BYTES));
+}
+
 static void join(joiner *j, int32_t index, int32_t before)
 {
     const step *of = &j->drafts[index];
     entry *own = &j->entries[index];
-    *own = (entry){recipe_for(of), index};
+    *own = (entry){streams_alone(j, of) ? (recipe){NONE} : recipe_for(of), index};
     if (before == NONE || own->how.action == NONE)
         return;
     const entry *last = &j->entries[before];
@@ -241,7 +253,7 @@ static void open_group(joiner *j, int32_t index)
     if (how.action == NONE)
         return;
     made->kind = STEP_CHAIN;
-    made->joined = (chain){j->next, visum_element_size(how.lanes)};
+    made->joined = (chain){j->next, visum_element_size(how.lanes), visum_cpu_gains_by_prefetch()};
 }
 
 static void place_steps(joiner *j)
@@ -270,6 +282,8 @@ static void make_schedule(joiner *j)
         for (int32_t i = 0; i < j->count; i++)
             if (j->drafts[i].is_uniform == uniform)
                 j->order[placed++] = i;
+    for (int32_t i = 0; i < j->count; i++)
+        j->varying_count += !j->drafts[i].is_uniform;
     int widest = 1;
     for (int32_t i = 0; i < j->count; i++) {
         join(j, j->order[i], i ? j->order[i - 1] : NONE);
@@ -278,6 +292,9 @@ static void make_schedule(joiner *j)
     }
     *j->made = (schedule){TILE_BYTES / widest};
     place_steps(j);
+    const bool is_one_chain = j->made->step_count == j->made->uniform_steps + 1 &&
+                              j->made->steps[j->made->uniform_steps].kind == STEP_CHAIN;
+    j->made->stretch = is_one_chain ? JOB_PIXELS : j->made->tile;
     j->made->buffer_bytes = j->buffers.size;
     j->made->block_bytes = j->blocks.size;
 }
@@ -293,9 +310,9 @@ schedule *visum_chain_steps(const step *drafts, int32_t count)
         joiner j = {drafts,
                     count,
                     lists,
-                    entries,
+                    .entries = entries,
                     .buffers = {.unit = BUFFER_BYTES, .unused = lists + steps},
-                    .blocks = {.unit = BLOCK_BYTES, .unused = lists + 2 * steps},
+                    .blocks = {.unit = CHAIN_BLOCK_BYTES, .unused = lists + 2 * steps},
                     .finished = lists + 3 * steps,
                     .made = made,
                     .next = (instruction *)(made->steps + steps)};

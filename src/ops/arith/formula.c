@@ -71,7 +71,7 @@ static void find_signature(signature *key, const formula *of, extent size)
     key->first_channel = 0;
     key->dtype = of->dtype;
     key->lettered = of->lettered;
-    key->masked = of->mask != NULL;
+    key->masked = of->mask ? PIXEL_MASK : NO_MASK;
     key->is_huge = size.width > INT32_MAX || size.height > INT32_MAX;
     key->variable_count = (uint8_t)of->count;
     for (int i = 0; i < of->count; i++) {
@@ -127,7 +127,8 @@ static void join_rows(const program *code, program_args *args)
     for (int slot = 0; slot < PROGRAM_SLOTS; slot++) {
         if (!slot_is_used(code, slot))
             continue;
-        const int64_t row_bytes = args->width * slot_pixel_bytes(code, slot);
+        const int64_t row_bytes = slot == MASK_SLOT ? args->width / mask_spread(code)
+                                                    : args->width * slot_pixel_bytes(code, slot);
         rows &= args->height == 1 || args->slots[slot].row_stride == row_bytes;
         images &= rows && args->slots[slot].batch_stride == args->height * row_bytes;
     }
@@ -222,6 +223,8 @@ void visum_formula_run(visum_call *call, const formula *of, const visum_image *r
     if (call->status < 0)
         return;
     find_signature(&key, of, size);
+    if (of->mask && !call->gpu && call->stream->device.level != VISUM_CPU_REFERENCE)
+        key.masked = SPREAD_MASK;
     for (int64_t channels = 1; key.first_channel < channels && call->status >= 0;
          key.first_channel += PROGRAM_CHANNELS) {
         program *code = NULL;

@@ -67,8 +67,17 @@ static value power_of_two(builder *b, value exponent, domain kind)
     return from_bits(b, times(b, biased, whole(b, (int64_t)1 << (kind == SINGLE ? 23 : 52))), kind);
 }
 
-/* ln 2 in two parts, the first so short that its products with exponents are exact. */
-static const double ln2_high = 0x1.62e4p-1, ln2_low = 1.4286068203094172321e-6;
+/* shortcuts_simd.c repeats the arithmetic of the functions that are marked so. */
+static value with_shortcut(builder *b, value result, shortcut_kind kind, value first, value second)
+{
+    node *last = &b->nodes[result];
+    if (!b->is_full && last->kind == SINGLE) {
+        last->shortcut = kind;
+        last->arguments[0] = first;
+        last->arguments[1] = second;
+    }
+    return result;
+}
 
 /* `brief` is for a result that is to be a SINGLE. */
 static value exponential(builder *b, value x, bool brief)
@@ -79,7 +88,7 @@ static value exponential(builder *b, value x, bool brief)
     const value doublings = visum_build_whole(b, scaled(b, bounded, M_LOG2E), -limit, limit);
     const value count = visum_build_real(b, doublings, domain_of(b, x));
     const value rest =
-        minus(b, minus(b, bounded, scaled(b, count, ln2_high)), scaled(b, count, ln2_low));
+        minus(b, minus(b, bounded, scaled(b, count, LN2_HIGH)), scaled(b, count, LN2_LOW));
     const value near_one = factorial_series(b, rest, 1, 0, 1,
                                             is_single(b, x) ? 8
                                             : brief         ? 10
@@ -94,7 +103,7 @@ static value exponential(builder *b, value x, bool brief)
 
 value visum_build_exp(builder *b, value x)
 {
-    return exponential(b, x, false);
+    return with_shortcut(b, exponential(b, x, false), SHORTCUT_EXP, x, x);
 }
 
 static value logarithm(builder *b, value x, bool brief)
@@ -123,8 +132,8 @@ static value logarithm(builder *b, value x, bool brief)
                                         kind == SINGLE ? 4
                                         : brief        ? 6
                                                        : 10));
-    const value small = minus(b, scaled(b, exponent, ln2_low), times(b, s, minus(b, f, tail)));
-    const value result = plus(b, scaled(b, exponent, ln2_high), plus(b, f, small));
+    const value small = minus(b, scaled(b, exponent, LN2_LOW), times(b, s, minus(b, f, tail)));
+    const value result = plus(b, scaled(b, exponent, LN2_HIGH), plus(b, f, small));
 
     const value special = choose(b, is_exactly(b, x, 0), real(b, x, -INFINITY),
                                  choose(b, is_below(b, x, 0), real(b, x, NAN), x));
@@ -133,7 +142,7 @@ static value logarithm(builder *b, value x, bool brief)
 
 value visum_build_log(builder *b, value x)
 {
-    return logarithm(b, x, false);
+    return with_shortcut(b, logarithm(b, x, false), SHORTCUT_LOG, x, x);
 }
 
 value visum_build_pow(builder *b, value x, value y)
@@ -203,7 +212,8 @@ value visum_build_atan2(builder *b, value y, value x)
     angle = choose(b, is_past_eighth, plus(b, angle, real(b, x, M_PI_4)), angle);
     angle = choose(b, is_steep, minus(b, real(b, x, M_PI_2), angle), angle);
     angle = choose(b, has_sign_bit(b, x), minus(b, real(b, x, M_PI), angle), angle);
-    return choose(b, has_sign_bit(b, y), negated(b, angle), angle);
+    angle = choose(b, has_sign_bit(b, y), negated(b, angle), angle);
+    return with_shortcut(b, angle, SHORTCUT_ATAN2, y, x);
 }
 
 value visum_build_hypot(builder *b, value x, value y)
@@ -215,8 +225,8 @@ value visum_build_hypot(builder *b, value x, value y)
     const value is_huge = is_above(b, large, far), is_tiny = is_below(b, large, 1 / far);
     const value up = real(b, x, step), down = real(b, x, 1 / step), one = real(b, x, 1);
     const value scale = choose(b, is_huge, down, choose(b, is_tiny, up, one));
-    x = times(b, x, scale);
-    y = times(b, y, scale);
-    const value root = unary(b, OP_SQRT, plus(b, times(b, x, x), times(b, y, y)));
-    return times(b, root, choose(b, is_huge, up, choose(b, is_tiny, down, one)));
+    const value u = times(b, x, scale), v = times(b, y, scale);
+    const value root = unary(b, OP_SQRT, plus(b, times(b, u, u), times(b, v, v)));
+    const value length = times(b, root, choose(b, is_huge, up, choose(b, is_tiny, down, one)));
+    return with_shortcut(b, length, SHORTCUT_HYPOT, x, y);
 }

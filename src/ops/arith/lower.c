@@ -92,8 +92,10 @@ static void survey(lowering *l)
         made->results[i].channels = l->facts[l->tree->results[i]].channels;
         made->most_channels = visum_max(made->most_channels, made->results[i].channels);
     }
-    made->is_flat =
-        !made->mixes_channels && !made->uses_position && !has_reduction && !made->key.masked;
+    const bool may_spread =
+        made->key.masked == SPREAD_MASK && made->most_channels <= PROGRAM_CHANNELS;
+    made->is_flat = !made->mixes_channels && !made->uses_position && !has_reduction &&
+                    (!made->key.masked || may_spread);
     for (int i = 0; i < made->result_count; i++)
         made->is_flat &= made->results[i].channels == made->most_channels;
     for (int i = 0; i < made->key.variable_count; i++) {

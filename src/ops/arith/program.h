@@ -49,14 +49,29 @@ typedef enum primitive {
     OP_LESS,
     OP_LESS_EQUAL,
     OP_EQUAL,
-    /* On bytes, which the CPU then need not widen: min(a + b, 255), max(a - b, 0) and |a - b|. */
+    /* On bytes, which the CPU then need not widen: a + b, a - b and a * b, saturated, and |a - b|.
+     */
     OP_ADD_BYTES,
     OP_SUBTRACT_BYTES,
+    OP_MULTIPLY_BYTES,
     OP_DISTANCE_BYTES,
     /* The second or the third, by the first, which is 1 or 0. */
     OP_SELECT,
     PRIMITIVES
 } primitive;
+
+/* The functions that the CPU has straight code for, in place of their nodes. */
+typedef enum shortcut_kind {
+    NO_SHORTCUT,
+    SHORTCUT_EXP,
+    SHORTCUT_LOG,
+    SHORTCUT_ATAN2,
+    SHORTCUT_HYPOT
+} shortcut_kind;
+
+/* ln 2 in two parts, the first so short that its products with exponents are exact. */
+#define LN2_HIGH 0x1.62e4p-1
+#define LN2_LOW 1.4286068203094172321e-6
 
 typedef struct node {
     primitive op;
@@ -69,6 +84,8 @@ typedef struct node {
     bool saturates;    /* its exact result may not fit in s64 */
     bool uniform;      /* it is the same at every pixel of an image */
     bool live;
+    shortcut_kind shortcut; /* the function whose result it is */
+    int32_t arguments[2];   /* of that */
 } node;
 
 static inline int operand_count(const node *of)
@@ -92,6 +109,9 @@ typedef enum variable_form {
     LONG_SCALAR,
     REAL_SCALAR
 } variable_form;
+
+/* The CPU can repeat a mask for each channel, which lets a program be flat. */
+enum { NO_MASK, PIXEL_MASK, SPREAD_MASK };
 
 /* All that a program depends on, besides its text. It has no padding, so it compares as bytes. */
 typedef struct signature {
@@ -219,6 +239,12 @@ static inline bool program_may_tally(const program *code)
 static inline int64_t slot_pixel_bytes(const program *code, int slot)
 {
     return code->slots[slot].channels * visum_element_size(code->slots[slot].type);
+}
+
+/* How many of a program's pixels share one of its mask's. */
+static inline int64_t mask_spread(const program *code)
+{
+    return code->is_flat && code->key.masked ? code->most_channels : 1;
 }
 
 static inline bool slot_is_used(const program *code, int slot)

@@ -21,6 +21,7 @@ static number compute_whole(primitive op, int64_t a, int64_t b)
     case OP_LESS_EQUAL: return (number){a <= b};
     case OP_EQUAL: return (number){a == b};
     case OP_ADD_BYTES: return (number){visum_min(a + b, 255)};
+    case OP_MULTIPLY_BYTES: return (number){visum_min(a * b, 255)};
     case OP_SUBTRACT_BYTES: return (number){visum_max(a - b, 0)};
     default: return (number){visum_max(a - b, b - a)};
     }

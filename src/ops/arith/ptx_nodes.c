@@ -107,6 +107,8 @@ static reg whole_op(writer *w, const node *of, bool wide, reg a, reg b)
     case OP_POWER_OF_TWO: return typed(w, "shl", bits, "1", visum_ptx_resize(w, a, false).name);
     case OP_ADD_BYTES:
         return typed(w, "min", type, typed(w, "add", type, a.name, b.name).name, "255");
+    case OP_MULTIPLY_BYTES:
+        return typed(w, "min", type, typed(w, "mul.lo", type, a.name, b.name).name, "255");
     case OP_SUBTRACT_BYTES:
         return typed(w, "max", type, typed(w, "sub", type, a.name, b.name).name, "0");
     case OP_DISTANCE_BYTES: return visum_ptx_op(w, 'r', "sad.u32", "%s, %s, 0", a.name, b.name);

@@ -7,14 +7,13 @@
 #include "core/memory.h"
 #include "ops/arith/builder.h"
 
-enum { JOB_PIXELS = 1 << 16 };
-
 /* Each step gets an array of its own here. chains.c shares memory among them. */
 typedef struct planner {
     const program *code;
     step *steps;
     int32_t count;
     struct {
+        bool is_needed; /* it is live, and not only within a shortcut */
         visum_type type;
         uint32_t known; /* a bit for each of its forms so far */
         array forms[VISUM_S64 + 1];
@@ -111,6 +110,11 @@ static void plan_node(planner *p, value x)
     const visum_type own = lanes_for(of, of->low, of->high), from = working_lanes(p, of);
     if (of->op == OP_LOAD) {
         plan_load(p, x, of);
+    } else if (of->shortcut) {
+        const array a = array_of(p, of->arguments[0], own), b = array_of(p, of->arguments[1], own);
+        define(p, x, own,
+               add_step(p, (step){STEP_SHORTCUT, own, own, .operands = {a, b}, .source = of,
+                                  .is_uniform = of->uniform}));
     } else if (of->op == OP_TO_REAL) {
         define(p, x, own, array_of(p, first, own));
     } else if (of->op == OP_TO_BITS || of->op == OP_FROM_BITS) {
@@ -169,6 +173,21 @@ static void plan_results(planner *p)
     }
 }
 
+static void mark_needed(planner *p)
+{
+    const program *code = p->code;
+    for (int i = 0; i < code->store_count; i++)
+        p->values[code->stores[i].node].is_needed = true;
+    for (int i = 0; i < code->fold_count; i++)
+        p->values[code->folds[i].node].is_needed = true;
+    for (value x = code->node_count - 1; x >= 0; x--) {
+        const node *of = &code->nodes[x];
+        const int count = !p->values[x].is_needed ? 0 : of->shortcut ? 2 : operand_count(of);
+        for (int k = 0; k < count; k++)
+            p->values[(of->shortcut ? of->arguments : of->operands)[k]].is_needed = true;
+    }
+}
+
 visum_status visum_schedule_program(program *code)
 {
     /* A node or a result takes a step, and up to three more to convert its operands. */
@@ -176,11 +195,15 @@ visum_status visum_schedule_program(program *code)
     planner p = {.code = code, .steps = visum_new(most * sizeof(step))};
     p.values = p.steps ? visum_new((size_t)code->node_count * sizeof *p.values) : NULL;
     if (p.values) {
+        mark_needed(&p);
         for (value x = 0; x < code->node_count; x++)
-            if (code->nodes[x].live)
+            if (p.values[x].is_needed)
                 plan_node(&p, x);
         plan_results(&p);
         code->schedule = visum_chain_steps(p.steps, p.count);
+    }
+    if (code->schedule && mask_spread(code) > 1) {
+        code->schedule->stretch = code->schedule->tile;
     }
     free(p.steps);
     free(p.values);

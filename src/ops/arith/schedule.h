@@ -7,15 +7,17 @@
 #include "simd/dispatch.h"
 
 enum {
+    JOB_PIXELS = 1 << 16,
     TILE_BYTES = 4096,
-    BLOCK_BYTES = 1024, /* the most that a chain takes at a time */
+    CHAIN_BLOCK_BYTES = 1024, /* the most that a chain takes at a time */
     /* Buffers that lay a multiple of 4 KB apart would compete for the same sets of the cache. */
     BUFFER_BYTES = TILE_BYTES + 64
 };
 
 /* What steps and instructions do, beside the primitives. */
 enum {
-    STEP_CONVERT = PRIMITIVES,
+    STEP_SHORTCUT = PRIMITIVES,
+    STEP_CONVERT,
     STEP_GATHER,
     STEP_SCATTER,
     STEP_FOLD,
@@ -72,6 +74,7 @@ enum { UNIFORM = 1 };
 typedef struct chain {
     const instruction *instructions;
     int lane_bytes;
+    bool prefetches;
     uint32_t reads, writes; /* a bit for each slot */
 } chain;
 
@@ -87,7 +90,7 @@ typedef struct step {
 
 static inline int step_operands(const step *of)
 {
-    return of->kind >= STEP_CONVERT ? 1 : operand_count(of->source);
+    return of->kind == STEP_SHORTCUT ? 2 : of->kind >= STEP_CONVERT ? 1 : operand_count(of->source);
 }
 
 static inline visum_type integers_like(visum_type type)
@@ -96,7 +99,8 @@ static inline visum_type integers_like(visum_type type)
 }
 
 typedef struct schedule {
-    int64_t tile;                      /* pixels */
+    int64_t tile;    /* the pixels that a buffer holds */
+    int64_t stretch; /* those taken at a time: a tile, or if no buffer is filled, a whole job */
     int32_t uniform_steps, step_count; /* the uniform ones come first, and run once in a job */
     int32_t buffer_bytes, block_bytes;
     step steps[];
@@ -116,6 +120,10 @@ typedef struct tile_work {
 } tile_work;
 
 VISUM_SIMD_DECLARE_JOB(visum_run_tiles)
+
+VISUM_SIMD_DECLARE(void, visum_run_shortcut,
+                   (shortcut_kind kind, float *result, const float *a, const float *b,
+                    int64_t count))
 
 VISUM_SIMD_DECLARE(void, visum_run_chain,
                    (const chain *of, const program *code, uint8_t *const *bases, int64_t count))

@@ -4,7 +4,7 @@
 
 #include "ops/arith/primitives.h"
 #include "ops/arith/schedule.h"
-#include "simd/simd.h"
+#include "ops/arith/triples.h"
 
 /* A result is either apart from an operand or the very same array. */
 #ifdef __clang__
@@ -118,9 +118,38 @@ static void loop_s64(int op, void *result, const int64_t *a, const int64_t *b, i
     }
 }
 
-static void loop_f32(int op, void *result, const float *a, int64_t count)
+VISUM_INLINE uint8_t lesser_byte(uint8_t a, uint8_t b)
+{
+    return a < b ? a : b;
+}
+
+VISUM_INLINE uint8_t greater_byte(uint8_t a, uint8_t b)
+{
+    return a > b ? a : b;
+}
+
+static void loop_u8(int op, void *result, const uint8_t *a, const uint8_t *b, int64_t count)
 {
     switch (op) {
+    case OP_MIN: EACH(uint8_t, lesser_byte(a[i], b[i]));
+    case OP_MAX: EACH(uint8_t, greater_byte(a[i], b[i]));
+    case OP_AND: EACH(uint8_t, a[i] & b[i]);
+    case OP_OR: EACH(uint8_t, a[i] | b[i]);
+    case OP_XOR: EACH(uint8_t, a[i] ^ b[i]);
+    case OP_ADD_BYTES: EACH(uint8_t, a[i] + lesser_byte(b[i], (uint8_t)~a[i]));
+    case OP_SUBTRACT_BYTES: EACH(uint8_t, greater_byte(a[i], b[i]) - b[i]);
+    case OP_MULTIPLY_BYTES: EACH(uint8_t, (uint16_t)(a[i] * b[i]) < 255 ? a[i] * b[i] : 255);
+    default: EACH(uint8_t, greater_byte(a[i], b[i]) - lesser_byte(a[i], b[i]));
+    }
+}
+
+static void loop_f32(int op, void *result, const float *a, const float *b, int64_t count)
+{
+    switch (op) {
+    case OP_ADD: EACH(float, a[i] + b[i]);
+    case OP_SUBTRACT: EACH(float, a[i] - b[i]);
+    case OP_MULTIPLY: EACH(float, a[i] * b[i]);
+    case OP_DIVIDE: EACH(float, a[i] / b[i]);
     case OP_ROUND: EACH(float, __builtin_rintf(a[i]));
     default: EACH(float, __builtin_floorf(a[i]));
     }
@@ -183,8 +212,10 @@ static void fill(visum_type type, void *result, number first, bool rising, int64
 
 static void compute(const step *of, void *result, const void *a, const void *b, int64_t count)
 {
-    if (of->from == VISUM_F32)
-        loop_f32(of->kind, result, a, count);
+    if (of->from == VISUM_U8)
+        loop_u8(of->kind, result, a, b, count);
+    else if (of->from == VISUM_F32)
+        loop_f32(of->kind, result, a, b, count);
     else if (of->from == VISUM_F64)
         loop_f64(of->kind, result, a, count);
     else
@@ -228,6 +259,7 @@ typedef struct tile {
     uint8_t *bases[BASES];
     int64_t x, y, count;
     number totals[MAX_FOLDS];
+    uint8_t *spread_mask;
 } tile;
 
 VISUM_INLINE uint8_t *array_at(const tile *t, array place)
@@ -250,14 +282,27 @@ static void gather(const step *of, void *result, const uint8_t *pixels, int64_t 
 {
     const int size = visum_element_size(of->type);
     const void *first = pixels + of->channel * size;
+    const int64_t done =
+        size == 1 && of->channels == 3 ? gather_triples(result, pixels, of->channel, count) : 0;
     if (size == 1)
-        gather_1(result, first, of->channels, count);
+        gather_1((uint8_t *)result + done, pixels + of->channel + 3 * done, of->channels,
+                 count - done);
     else if (size == 2)
         gather_2(result, first, of->channels, count);
     else if (size == 4)
         gather_4(result, first, of->channels, count);
     else
         gather_8(result, first, of->channels, count);
+}
+
+static void interleave_bytes(uint8_t *pixels, const void *const *planes, int64_t channels,
+                             int64_t count)
+{
+    const int64_t done = channels == 3 ? interleave_triples(pixels, planes, count) : 0;
+    const void *rest[PROGRAM_CHANNELS];
+    for (int c = 0; c < PROGRAM_CHANNELS; c++)
+        rest[c] = (const uint8_t *)planes[c] + done;
+    interleave_1(pixels + channels * done, rest, channels, count - done);
 }
 
 /* The steps for a result's channels follow one another. Returns how many it took. */
@@ -280,7 +325,7 @@ static int64_t scatter(const tile *t, const step *of, void *pixels)
     for (int c = 1; c < of->channels; c++)
         planes[c] = array_at(t, of[c].operands[0]);
     if (size == 1)
-        interleave_1(pixels, planes, of->channels, t->count);
+        interleave_bytes(pixels, planes, of->channels, t->count);
     else if (size == 2)
         interleave_2(pixels, planes, of->channels, t->count);
     else if (size == 4)
@@ -306,6 +351,11 @@ static void run_steps(tile *t, const step *each, const step *end)
         case STEP_CHAIN:
             VISUM_SIMD(visum_run_chain)(&each->joined, t->code, t->bases, t->count);
             break;
+        case STEP_SHORTCUT:
+            VISUM_SIMD(visum_run_shortcut)
+            (each->source->shortcut, result, a, (const float *)array_at(t, each->operands[1]),
+             t->count);
+            break;
         case STEP_CONVERT: convert(each, result, a, t->count); break;
         case STEP_GATHER: gather(each, result, a, t->count); break;
         case STEP_SCATTER: each += scatter(t, each, result) - 1; break;
@@ -315,16 +365,28 @@ static void run_steps(tile *t, const step *each, const step *end)
     }
 }
 
+/* A flat tile may start and end within a pixel. */
+static void spread_mask(tile *t, int64_t channels)
+{
+    const uint8_t *mask = t->bases[MASK_SLOT] + t->x / channels;
+    const int64_t skipped = t->x % channels;
+    interleave_bytes(t->spread_mask, (const void *[]){mask, mask, mask, mask}, channels,
+                     visum_div_up(skipped + t->count, channels));
+    t->bases[MASK_SLOT] = t->spread_mask + skipped;
+}
+
 static void run_row(tile *t, const used_slots *used, int64_t image, int64_t first, int64_t end)
 {
     const schedule *plan = t->code->schedule;
-    for (t->x = first; t->x < end; t->x += plan->tile) {
-        t->count = visum_min(plan->tile, end - t->x);
+    for (t->x = first; t->x < end; t->x += plan->stretch) {
+        t->count = visum_min(plan->stretch, end - t->x);
         for (int i = 0; i < used->count; i++) {
             const int slot = used->slots[i];
             t->bases[slot] = t->args->slots[slot].data + image * t->args->slots[slot].batch_stride +
                              t->y * t->args->slots[slot].row_stride + t->x * used->pixel_bytes[i];
         }
+        if (mask_spread(t->code) > 1)
+            spread_mask(t, mask_spread(t->code));
         run_steps(t, plan->steps + plan->uniform_steps, plan->steps + plan->step_count);
     }
 }
@@ -342,12 +404,15 @@ void VISUM_SIMD(visum_run_tiles)(const void *context, int64_t index, int worker)
     tile t = {code, args, .count = visum_clamp(args->width, VECTOR_BYTES, plan->tile)};
     t.bases[IN_BUFFERS] = work->memory + worker * work->worker_bytes;
     t.bases[IN_BLOCKS] = t.bases[IN_BUFFERS] + plan->buffer_bytes;
+    uint8_t spread[TILE_BYTES + 2 * PROGRAM_CHANNELS];
+    t.spread_mask = spread;
     used_slots used = {0};
     for (int slot = 0; slot < PROGRAM_SLOTS; slot++) {
         if (slot_is_used(code, slot)) {
             t.bases[slot] = args->slots[slot].data + image * args->slots[slot].batch_stride;
             used.slots[used.count] = slot;
-            used.pixel_bytes[used.count++] = slot_pixel_bytes(code, slot);
+            const bool is_spread = slot == MASK_SLOT && mask_spread(code) > 1;
+            used.pixel_bytes[used.count++] = is_spread ? 0 : slot_pixel_bytes(code, slot);
         }
     }
     for (int i = 0; i < code->fold_count; i++)

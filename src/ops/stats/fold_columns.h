@@ -158,18 +158,32 @@ static inline void bound_column(fold_column *to, column_pair data, element_forma
 /* Sums of integers, with their sign bits flipped. Whole pairs of elements are summed, and their
  * upper halves apart; the lower halves follow from those. */
 
-static inline void sum_bytes(fold_column *to, column_data data, uint64_t sign)
+/* Up to three neighbouring columns at once. Memory is then read in order, which some processors
+ * fetch three times as fast. */
+VISUM_INLINE void sum_byte_columns(fold_column *to, column_data data, uint64_t sign, int count)
 {
     const vu8 flips = splat_bits(sign, 1);
-    vu16 wholes = {0}, uppers = {0};
+    vu16 wholes[3] = {{0}}, uppers[3] = {{0}};
     for (int64_t step = 0; step < data.steps; step++) {
-        const vu16 pairs = (vu16)(vu8_load(step_data(data, step, VECTOR_BYTES)) ^ flips);
-        wholes += pairs;
-        uppers += pairs >> 8;
+        const uint8_t *from = step_data(data, step, (int64_t)count * VECTOR_BYTES);
+        VISUM_UNROLL
+        for (int64_t i = 0; i < count; i++) {
+            const vu16 pairs = (vu16)(vu8_load(from + i * VECTOR_BYTES) ^ flips);
+            wholes[i] += pairs;
+            uppers[i] += pairs >> 8;
+        }
     }
-    const vu32 even = (vu32)(wholes - (uppers << 8)), odd = (vu32)uppers;
-    add_halves(&to->sums[0], &to->sums[2], even, even >> 16);
-    add_halves(&to->sums[1], &to->sums[3], odd, odd >> 16);
+    VISUM_UNROLL
+    for (int i = 0; i < count; i++) {
+        const vu32 even = (vu32)(wholes[i] - (uppers[i] << 8)), odd = (vu32)uppers[i];
+        add_halves(&to[i].sums[0], &to[i].sums[2], even, even >> 16);
+        add_halves(&to[i].sums[1], &to[i].sums[3], odd, odd >> 16);
+    }
+}
+
+static inline void sum_bytes(fold_column *to, column_data data, uint64_t sign)
+{
+    sum_byte_columns(to, data, sign, 1);
 }
 
 static inline void sum_u16(fold_column *to, column_data data, uint64_t sign)

@@ -40,15 +40,21 @@ static pixel_run next_other_run(paired_walk *walks)
 static void add_periods(folding *fold, const uint8_t *pixels, const uint8_t *other,
                         const uint8_t *mask, int64_t periods)
 {
+    const element_format format = fold->task->format;
     const int64_t stride = fold->period_pixels * fold->pixel_bytes;
     const int64_t most_steps = visum_clamp(PREFETCH_BYTES / stride, 16, COLUMN_MAX_STEPS);
+    const bool fetches_ahead = fold->column_count > 1 || visum_cpu_gains_by_prefetch();
     for (int64_t done = 0; done < periods; done += most_steps) {
         const uint8_t *piece = pixels + done * stride;
         column_pair data = {{piece, stride, visum_min(periods - done, most_steps),
-                             (uintptr_t)piece + (uintptr_t)(most_steps * stride)}};
+                             (uintptr_t)piece + (uintptr_t)(fetches_ahead * most_steps * stride)}};
         if (mask) {
             data.mask = mask + done * fold->period_pixels;
             data.filler = visum_load_bits(fold->stage.filler, (int)fold->pixel_bytes);
+        }
+        if (fold->column_count == 3 && fold->task->kind == FOLD_SUM && format.size == 1) {
+            sum_byte_columns(fold->columns, data.src, format.sign, 3);
+            continue;
         }
         for (int64_t i = 0; i < fold->column_count; i++) {
             data.src.first = piece + i * fold->column_bytes;
