@@ -367,7 +367,8 @@ static bool starts_with(const char *text, const char *prefix)
 static bool is_idle(const kernel_record *kernel)
 {
     return !kernel->launched && !starts_with(kernel->name, "fill_") &&
-           !(standin() && starts_with(kernel->name, "expression_"));
+           !(standin() &&
+             (starts_with(kernel->name, "expression_") || starts_with(kernel->name, "normalize_")));
 }
 
 /* A module is taken to serve the operations whose names open its own; if none does, any. */

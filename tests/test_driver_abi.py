@@ -154,6 +154,16 @@ def test_no_kernel_keeps_an_array_in_local_memory(modules):
     assert users <= MODULES_WITH_LOCAL_ARRAYS
 
 
+def test_no_kernel_takes_the_extreme_of_three_with_one_negated(modules):
+    """For sm_90 and sm_100, NVIDIA's compiler joins the two instructions and loses the sign."""
+    for module in modules:
+        for kernel in module.read_text().split(".entry "):
+            negated = set(re.findall(r"(?:neg\.s|not\.b)\d+\s+(%\w+),", kernel))
+            extremes = re.findall(r"m(?:in|ax)\.[su](?:16|32)\s+(%\w+), (\S+), (\S+);", kernel)
+            inner = {result for result, *operands in extremes if negated.intersection(operands)}
+            assert not any(inner.intersection(operands) for _, *operands in extremes), module.name
+
+
 def test_ptxas_takes_every_kernel_and_spills_little(modules, tmp_path):
     ptxas = shutil.which("ptxas") or shutil.which("ptxas", path=TOOLKIT / "bin")
     if not ptxas:

@@ -27,7 +27,7 @@ static void place_case(gpu_case *made, visum_stream *stream, const visum_op *op,
             if (values[side][i])
                 made->operands[side][i] = guarded_create(
                     stream, &operand->where, any_memory ? operand->gpu_memory : VISUM_MEMORY_DEVICE,
-                    side ? NULL : &operand->values);
+                    side ? initial_contents(operand) : &operand->values);
         }
     }
     visum_stream *reference = open_stream("cpu:reference");

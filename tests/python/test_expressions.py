@@ -199,6 +199,16 @@ def test_a_bad_expression_is_named(text, error, words):
         visum.evaluate(text, a=picture(2, 2, 3))
 
 
+@pytest.mark.parametrize("extreme", ["min", "max"])
+@pytest.mark.parametrize("changed", ["-c", "~c", "c * -1", "abs(c)", "b - c - b"])
+def test_an_extreme_of_three_keeps_each_sign(place, extreme, changed):
+    a, b, c = np.random.default_rng(0).integers(-999, 999, (3, 2, 50), "i2")
+    text = f"{extreme}({extreme}(b, {changed}), a), {extreme}({changed})"
+    image, overall = visum.evaluate(text, a=a, b=b, c=c, device=place)
+    assert_same(image, getattr(np, extreme)([a, b, eval(changed)], axis=0))
+    assert overall == getattr(np, extreme)(eval(changed))
+
+
 @pytest.mark.parametrize("text", ["exp(a), exp(b)", "log(a), log(b)", "atan2(a, b)", "hypot(a, b)"])
 def test_functions_of_any_float_have_the_references_bits(place, text):
     random = np.random.default_rng(1)

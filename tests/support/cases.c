@@ -18,6 +18,7 @@ static const char *const expressions[] = {
     "tan(a) + asin(b / 256) + acos(a / 256) + atan(b) + a ** 3 + b ** 0.5",
     "stack(a[0], x(), y() + b[0]), any(a > b), f64(a[0]) * b",
     "sum(abs(s16(a) - s16(b)) > 25), mean(s32(a)), count(b)",
+    "max(u8(b), abs(s16(a))), min(min(u8(a), ~s16(b)), 9), min(-s16(a)), max(~s16(b))",
     "min(a + 0.0), max(s32(b)), sum(f32(u8(a))), u8(a)",
 };
 

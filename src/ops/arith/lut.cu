@@ -3,7 +3,7 @@
 #include "cuda/device.h"
 #include "ops/arith/lut.h"
 
-enum { RUN = LUT_CHUNK_BYTES / VALUE_BYTES };
+enum { RUN = LUT_CHUNK_BYTES / VALUE_BYTES, WHOLE_CHUNK = (1 << RUN) - 1 };
 
 typedef struct row_part {
     const uint8_t *src, *mask;
@@ -27,51 +27,68 @@ VISUM_INLINE row_part find_row_part(const lut_task *task, int chunks)
     return found;
 }
 
+/* A chunk that may be masked, or cut by an end of the row. All its loads come before its stores, so
+ * that they overlap. */
+VISUM_INLINE void look_up_chunk(const lut_task *task, const row_part *row, int64_t first)
+{
+    const int64_t start = visum_max(first, 0);
+    int64_t x = task->channels == 1 ? start : start / task->channels;
+    int64_t c = start - x * task->channels;
+    visum_words4 chunk = {{0, 0, 0, 0}};
+    uint32_t wanted = 0;
+    VISUM_UNROLL
+    for (int i = 0; i < RUN; i++) {
+        /* In place of an element outside the row, the nearest is read. */
+        const bool is_inside = first + i >= 0 && first + i < row->elements;
+        const uint64_t bits = lut_value(task, row->src, x, c, VALUE_BYTES);
+        chunk.word[i * VALUE_BYTES / 4] |= (uint32_t)bits << i * VALUE_BYTES % 4 * 8;
+        if (VALUE_BYTES == 8)
+            chunk.word[i * VALUE_BYTES / 4 | 1] = (uint32_t)(bits >> 32);
+        wanted |= (uint32_t)(is_inside && (!row->mask || row->mask[x])) << i;
+        c += is_inside && first + i + 1 < row->elements;
+        x += c == task->channels;
+        c = c == task->channels ? 0 : c;
+    }
+    if (wanted == WHOLE_CHUNK) {
+        visum_store16(row->dst + first * VALUE_BYTES, chunk);
+        return;
+    }
+    VISUM_UNROLL
+    for (int i = 0; i < RUN; i++) {
+        const int word = i * VALUE_BYTES / 4;
+        const uint64_t bits = (uint64_t)chunk.word[word | 1] << 32 | chunk.word[word];
+        if (wanted >> i & 1)
+            visum_store_bits(row->dst + (first + i) * VALUE_BYTES, VALUE_BYTES,
+                             bits >> i * VALUE_BYTES % 4 * 8);
+    }
+}
+
+VISUM_KERNEL(KERNEL, lut_task, LUT_THREADS, VALUE_BYTES == 1 ? 2 : 4)
+{
+    const row_part row = find_row_part(&args, 1);
+    if (row.first < row.elements)
+        look_up_chunk(&args, &row, row.first);
+}
+
+#if VALUE_BYTES == 1
+
 VISUM_INLINE bool is_whole(const row_part *row, int64_t first)
 {
     return first >= 0 && first + RUN <= row->elements;
 }
 
-VISUM_INLINE void step_channel(int64_t *x, int64_t *c, int64_t channels)
+/* The element outside the row's whole chunks that is this thread's, or -1. */
+VISUM_INLINE int64_t find_edge(const row_part *row)
 {
-    const bool wraps = ++*c == channels;
-    *x += wraps;
-    *c = wraps ? 0 : *c;
+    const int64_t start = row->first - (int64_t)visum_thread() * RUN;
+    const int64_t head = start < 0 ? visum_min(start + RUN, row->elements) : 0;
+    const int64_t tail = row->elements - (row->elements - head) % RUN + visum_thread() - RUN;
+    if (start > 0 || visum_thread() >= 2 * RUN)
+        return -1;
+    if (visum_thread() < RUN)
+        return visum_thread() < head ? visum_thread() : -1;
+    return tail < row->elements ? tail : -1;
 }
-
-VISUM_INLINE void look_up_elements(const lut_task *task, const row_part *row, int64_t first)
-{
-    const int64_t start = visum_max(first, 0), end = visum_min(first + RUN, row->elements);
-    int64_t x = start / task->channels, c = start - x * task->channels;
-    VISUM_NO_UNROLL
-    for (int64_t i = start; i < end; i++, step_channel(&x, &c, task->channels))
-        if (!row->mask || row->mask[x])
-            visum_store_bits(row->dst + i * VALUE_BYTES, VALUE_BYTES,
-                             lut_value(task, row->src, x, c, VALUE_BYTES));
-}
-
-VISUM_KERNEL(KERNEL, lut_task, LUT_THREADS, 4)
-{
-    const row_part row = find_row_part(&args, 1);
-    if (row.mask || !is_whole(&row, row.first)) {
-        look_up_elements(&args, &row, row.first);
-        return;
-    }
-    int64_t x = args.channels == 1 ? row.first : row.first / args.channels;
-    int64_t c = row.first - x * args.channels;
-    visum_words4 chunk = {{0, 0, 0, 0}};
-    VISUM_UNROLL
-    for (int byte = 0; byte < LUT_CHUNK_BYTES; byte += VALUE_BYTES) {
-        const uint64_t bits = lut_value(&args, row.src, x, c, VALUE_BYTES);
-        chunk.word[byte / 4] |= (uint32_t)bits << byte % 4 * 8;
-        if (VALUE_BYTES == 8)
-            chunk.word[byte / 4 | 1] = (uint32_t)(bits >> 32);
-        step_channel(&x, &c, args.channels);
-    }
-    visum_store16(row.dst + row.first * VALUE_BYTES, chunk);
-}
-
-#if VALUE_BYTES == 1
 
 /* Shared memory has each channel's table in turn. */
 VISUM_INLINE visum_words4 translate(visum_words4 indices, uint32_t channel, uint32_t channels)
@@ -97,15 +114,19 @@ VISUM_KERNEL(lut_bytes, lut_task, LUT_THREADS, 8)
     for (int i = 0; i < LUT_BYTE_CHUNKS; i++)
         if (is_whole(&row, row.first + i * step))
             indices[i] = visum_load16_within(row.src, row.first + i * step, row.elements);
+    const int64_t edge = find_edge(&row);
+    const uint32_t edge_index = edge < 0 ? 0 : row.src[edge];
     for (int32_t i = visum_thread(); i < 256 * (int32_t)channels; i += visum_block_threads())
         visum_shared()[i] = args.table[i % 256 * args.entry_stride + i / 256];
     visum_barrier();
+    if (edge >= 0)
+        row.dst[edge] = visum_shared()[(channels == 1 ? 0 : edge % channels * 256) + edge_index];
     VISUM_UNROLL
     for (int i = 0; i < LUT_BYTE_CHUNKS; i++) {
         const int64_t first = row.first + i * step;
         if (!is_whole(&row, first))
-            look_up_elements(&args, &row, first);
-        else if (channels == 1)
+            continue;
+        if (channels == 1)
             visum_store16(row.dst + first, translate(indices[i], 0, 1));
         else
             visum_store16(row.dst + first,

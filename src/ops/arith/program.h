@@ -186,6 +186,7 @@ typedef struct program_args {
     int64_t parts;
     uint64_t *tallies; /* if the GPU finishes the reductions itself: zeros, by image and fold */
     int64_t items_per_row, step_rows, step_items, blocks_per_image; /* for the GPU */
+    int64_t zero; /* of which its compiler knows nothing */
     number scalars[PROGRAM_MAX_SCALARS];
 } program_args;
 

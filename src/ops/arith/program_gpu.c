@@ -89,6 +89,7 @@ void visum_run_program_gpu(visum_call *call, program *code, program_args *args)
     args->step_rows = threads / args->items_per_row;
     args->step_items = threads % args->items_per_row;
     args->parts = args->blocks_per_image;
+    args->zero = 0;
     const int64_t total_bytes = args->batch * code->fold_count * (int64_t)sizeof(number);
     if (program_may_tally(code) && fits_tallies(args))
         args->tallies = visum_scratch_zeroed(call, total_bytes);

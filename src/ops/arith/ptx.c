@@ -244,7 +244,8 @@ static void compute_pixel(kernel *k, reg x, int lane)
 static reg fold_pixel(kernel *k, const fold *how, reg so_far, bool is_first)
 {
     static const char *const instructions[] = {"add.s32", "min.s32", "max.s32"};
-    const reg own = k->w.values[how->node];
+    const reg own = how->is_real || how->kind == FOLD_SUM ? k->w.values[how->node]
+                                                          : visum_ptx_comparable(&k->w, how->node);
     const bool is_small =
         node_within(&k->w.code->nodes[how->node], INT32_MIN / LONGEST_RUN, INT32_MAX / LONGEST_RUN);
     if (is_first)

@@ -27,6 +27,9 @@ reg visum_ptx_op(writer *w, char kind, const char *instruction, const char *form
 /* Any node but a load, from the registers of its operands. `x` and `y` have 64 bits. */
 reg visum_ptx_node(writer *w, const node *of, reg x, reg y);
 
+/* An integer node's register, made safe as an operand of min or max. */
+reg visum_ptx_comparable(writer *w, value x);
+
 /* An integer in a register of that width. */
 reg visum_ptx_resize(writer *w, reg from, bool wide);
 

@@ -55,6 +55,20 @@ static reg pick(writer *w, bool wide, reg predicate, const char *yes, const char
                         predicate.name);
 }
 
+/* For sm_90 and sm_100, NVIDIA's compiler joins max(max(a, -b), c) into one instruction and loses
+ * the sign; likewise with min, and with ~b. Adding an unknown zero hides what it would lose. */
+reg visum_ptx_comparable(writer *w, value x)
+{
+    const node *of = &w->code->nodes[x];
+    if (!operand_count(of) || of->op == OP_MIN || of->op == OP_MAX || of->op == OP_TO_WHOLE ||
+        of->op == OP_DISTANCE_BYTES)
+        return w->values[x];
+    const reg zero =
+        visum_ptx_op(w, 'd', "ld.param.b64", "[args+%zu]", offsetof(program_args, zero));
+    return typed(w, "add", type_name(WHOLE, is_wide(of)), w->values[x].name,
+                 visum_ptx_resize(w, zero, is_wide(of)).name);
+}
+
 static reg real_extreme(writer *w, bool least, const char *type, reg a, reg b)
 {
     const reg better = typed(w, least ? "setp.lt" : "setp.gt", type, b.name, a.name);
@@ -181,6 +195,13 @@ static reg leaf(writer *w, const node *of, reg x, reg y)
                                            : (uint32_t)of->value.whole);
 }
 
+static reg operand(writer *w, const node *of, int index)
+{
+    const bool is_extreme = of->kind == WHOLE && (of->op == OP_MIN || of->op == OP_MAX);
+    return is_extreme ? visum_ptx_comparable(w, of->operands[index])
+                      : w->values[of->operands[index]];
+}
+
 static reg compute(writer *w, const node *of, reg x, reg y)
 {
     const int count = operand_count(of);
@@ -196,8 +217,8 @@ static reg compute(writer *w, const node *of, reg x, reg y)
     bool wide = is_wide(of);
     for (int i = 0; i < count; i++)
         wide |= is_wide(&w->code->nodes[of->operands[i]]);
-    const reg a = visum_ptx_resize(w, w->values[of->operands[count == 3]], wide);
-    const reg b = visum_ptx_resize(w, w->values[of->operands[count - 1]], wide);
+    const reg a = visum_ptx_resize(w, operand(w, of, count == 3), wide);
+    const reg b = visum_ptx_resize(w, operand(w, of, count - 1), wide);
     if (of->op == OP_SELECT)
         return pick(w, wide, typed(w, "setp.ne", "s32", own.name, "0"), a.name, b.name);
     if (of->op == OP_LESS || of->op == OP_LESS_EQUAL || of->op == OP_EQUAL) {

@@ -33,8 +33,8 @@ VISUM_INLINE visum_merge_kind merge_kind(const fold_packed_args *args)
 VISUM_INLINE uint64_t element_word(uint32_t bits, uint32_t other, fold_kind kind, uint32_t sign)
 {
     if (BITS < 32) {
-        const int32_t difference = (int32_t)(bits ^ sign) - (int32_t)(other ^ sign);
-        const uint32_t distance = (uint32_t)visum_max32(difference, -difference);
+        const int32_t a = (int32_t)(bits ^ sign), b = (int32_t)(other ^ sign);
+        const uint32_t distance = (uint32_t)(visum_max32(a, b) - visum_min32(a, b));
         return kind == FOLD_NONZERO ? bits != 0 : kind == FOLD_L2 ? distance * distance : distance;
     }
     if (kind == FOLD_NONZERO)

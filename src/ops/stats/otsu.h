@@ -53,8 +53,9 @@ VISUM_INLINE otsu_split otsu_search(const uint64_t *counts, int32_t first, int32
             continue;
         const double lower = (double)below.count, upper = (double)(all.count - below.count);
         const double gap = (double)(all.sum - below.sum) * lower - (double)below.sum * upper;
-        const otsu_split own = {gap * gap / (lower * upper), level};
-        best = own.score > best.score ? own : best;
+        const double score = gap * gap / (lower * upper);
+        best.level = score > best.score ? level : best.level;
+        best.score = score > best.score ? score : best.score;
     }
     return best;
 }
