@@ -66,7 +66,7 @@ def opencv_normalize(inputs: Arrays, out: Array, options: Options) -> Array:
 
 SAME_NAME = "add subtract multiply absdiff sqrt exp log bitwise_and bitwise_or bitwise_xor"
 
-# OpenCV's weighted sums and scalings may round the other way, and its angles are good to 0.3 degrees.
+# OpenCV's weighted sums and scalings may round the other way; its angles are good to 0.3 degrees.
 OPENCV = {name: plain(name) for name in [*SAME_NAME.split(), "bitwise_not", "magnitude"]} | {
     "minimum": plain("min"),
     "maximum": plain("max"),
