@@ -48,7 +48,12 @@ VISUM_INLINE vs32 round_between(vf32 x, float low, float high)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses, misc-redundant-expression) */
 
+/* With a sanitizer's checks in each unrolled step, clang takes many minutes over this file. */
+#ifdef VISUM_SANITIZED
+#define FOR_VECTORS _Pragma("GCC unroll 1") for (int64_t k = 0; k < VECTORS; k++)
+#else
 #define FOR_VECTORS _Pragma("GCC unroll 16") for (int64_t k = 0; k < VECTORS; k++)
+#endif
 
 /* An instruction whose formula has `a`, of type V, from the registers. */
 #define UNARY_CASE(action, lanes, V, formula)                                                      \
