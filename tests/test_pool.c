@@ -96,10 +96,12 @@ static void workers_run_at_once_and_leave_signals_to_the_caller(void **state)
     hold_meetings();
 }
 
+static atomic_int started;
 static atomic_bool stop;
 
 static void *keep_calling(void *mistakes)
 {
+    started++;
     for (int round = 0; round < 50 || !stop; round++)
         *(atomic_int *)mistakes += count_mistakes(2 + round % 4, 40, false);
     return NULL;
@@ -112,6 +114,9 @@ static void callers_share_the_pool_while_the_process_forks(void **state)
     atomic_int mistakes = 0;
     for (int i = 0; i < VISUM_COUNT(callers); i++)
         assert_int_equal(pthread_create(&callers[i], NULL, keep_calling, &mistakes), 0);
+    /* A thread allocates as it starts, and ASan's allocator would stay locked in the child. */
+    while (started < VISUM_COUNT(callers))
+        sched_yield();
     for (int i = 0; i < 5; i++)
         mistakes += run_forked(hold_meetings) != 0;
     stop = true;

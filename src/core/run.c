@@ -106,7 +106,8 @@ static void execute(visum_call *call, const visum_op_def *op, const visum_image 
     }
 }
 
-/* Those of the operands that have no data get an address that is aligned only to an element. */
+/* Those of the operands that have no data get an address that is aligned only to an element, and
+ * far enough from 0 for strides that are negative. */
 static void misalign(const visum_image *const *given, int count, visum_image *views,
                      const visum_image **operands)
 {
@@ -114,7 +115,7 @@ static void misalign(const visum_image *const *given, int count, visum_image *vi
         operands[i] = given[i];
         if (given[i] && !given[i]->data) {
             views[i] = *given[i];
-            views[i].data = visum_cu_address(visum_type_size(given[i]->type));
+            views[i].data = visum_cu_address((UINT64_C(1) << 62) + visum_type_size(given[i]->type));
             operands[i] = &views[i];
         }
     }

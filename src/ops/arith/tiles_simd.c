@@ -408,6 +408,7 @@ void VISUM_SIMD(visum_run_tiles)(const void *context, int64_t index, int worker)
     t.spread_mask = spread;
     used_slots used = {0};
     for (int slot = 0; slot < PROGRAM_SLOTS; slot++) {
+        t.bases[slot] = t.bases[IN_BUFFERS]; /* an operand that a step lacks still has an address */
         if (slot_is_used(code, slot)) {
             t.bases[slot] = args->slots[slot].data + image * args->slots[slot].batch_stride;
             used.slots[used.count] = slot;
