@@ -58,7 +58,7 @@ def rotation(case: Case, method: Method, place: Callable[[Array], Array]) -> lis
 def agrees(case: Case, results: Arrays) -> bool:
     scale = max(abs(float(case.inputs[0].min())), abs(float(case.inputs[0].max())))
     return all(
-        np.allclose(result.ravel(), expected.ravel(), rtol=0, atol=TOLERANCE * scale)
+        np.allclose(result.ravel(), expected.ravel(), 0, TOLERANCE * scale, equal_nan=True)
         if expected.dtype.kind == "f"
         else np.array_equal(result.ravel(), expected.ravel())
         for result, expected in zip(results, case.expected, strict=True)

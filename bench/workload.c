@@ -102,16 +102,23 @@ void operands_free(operands *all)
     }
 }
 
+/* A NaN's bits depend on the processor that made it. */
+static bool elements_agree(const uint8_t *a, const uint8_t *b, visum_type type, double limit)
+{
+    const double x = visum_load_double(a, 0, type), y = visum_load_double(b, 0, type);
+    return memcmp(a, b, (size_t)visum_element_size(type)) == 0 || (isnan(x) && isnan(y)) ||
+           (limit > 0 && fabs(x - y) <= limit);
+}
+
 static bool images_agree(const visum_image *a, const visum_image *b, double limit)
 {
     for (int64_t row = 0; row < a->batch * a->height; row++) {
-        const void *first = visum_element_at(a, row / a->height, row % a->height, 0, 0);
-        const void *second = visum_element_at(b, row / a->height, row % a->height, 0, 0);
+        const uint8_t *first = visum_element_at(a, row / a->height, row % a->height, 0, 0);
+        const uint8_t *second = visum_element_at(b, row / a->height, row % a->height, 0, 0);
         if (memcmp(first, second, (size_t)visum_row_bytes(a)) == 0)
             continue;
-        for (int64_t i = 0; i < a->width * a->channels; i++)
-            if (!limit || !(fabs(visum_load_double(first, i, a->type) -
-                                 visum_load_double(second, i, a->type)) <= limit))
+        for (int64_t at = 0; at < visum_row_bytes(a); at += visum_element_size(a->type))
+            if (!elements_agree(first + at, second + at, a->type, limit))
                 return false;
     }
     return true;
