@@ -9,6 +9,7 @@ target_include_directories(visum-objects PRIVATE ${PROJECT_SOURCE_DIR}/include .
 set_source_files_properties(core/status.c PROPERTIES
                             COMPILE_DEFINITIONS VISUM_VERSION_TEXT="${PROJECT_VERSION}")
 # gcc vectorises no loop that compares floats unless it may ignore their traps.
+set_source_files_properties(ops/arith/shortcuts_simd.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 set_source_files_properties(ops/arith/tiles_simd.c PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-funroll-loops")
 if(simd_sources)

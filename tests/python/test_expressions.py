@@ -81,6 +81,22 @@ def test_functions_of_two_arguments(place, dtype, tolerance):
             np.testing.assert_allclose(result, oracle(a, b, dtype="f8"), rtol=tolerance)
 
 
+def test_shortcuts_of_the_cpu_give_the_bytes_of_the_reference():
+    random = np.random.default_rng(0)
+    any_bits = np.frombuffer(random.bytes(8 * 20000), "f4").reshape(2, -1)
+    ordinary = random.uniform(-40, 40, (2, 20000))
+    pairs = np.reshape(np.meshgrid(SPECIAL, SPECIAL), (2, -1))
+    with np.errstate(all="ignore"):
+        a, b = np.hstack([any_bits, ordinary, ordinary * 1e15, pairs], dtype="f4")
+    for text in ("sin(a)", "cos(a)", "exp(a)", "log(a)", "a ** b", "atan2(a, b)", "hypot(a, b)"):
+        given = {"a": a, "b": b} if "b" in text else {"a": a}
+        result = visum.evaluate(text, **given, device="cpu")
+        expected = visum.evaluate(text, **given, device="cpu:reference")
+        numbers = ~np.isnan(expected)
+        assert_same(np.isnan(result), ~numbers)
+        assert_same(result[numbers].view("u4"), expected[numbers].view("u4"))
+
+
 def test_channels_and_positions(place):
     image = picture(2, 5, 40, 3)
     swapped, bright, ramp = visum.evaluate(

@@ -152,6 +152,7 @@ value visum_build_pow(builder *b, value x, value y)
     const value size = unary(b, OP_ABS, x), one = real(b, x, 1);
     const value product = times(b, y, logarithm(b, visum_build_real(b, size, DOUBLE), brief));
     const value general = visum_build_real(b, exponential(b, product, brief), domain_of(b, x));
+    with_shortcut(b, general, SHORTCUT_POW, size, y);
     const value magnitude = choose(b, is_exactly(b, y, 2), times(b, x, x),
                                    choose(b, is_exactly(b, y, 1), size, general));
 
@@ -165,8 +166,7 @@ value visum_build_pow(builder *b, value x, value y)
 
 value visum_build_sine(builder *b, value x, int quarter_turns)
 {
-    /* pi / 2 in parts of 33 bits, whose products with up to 2^20 are exact. */
-    static const double parts[] = {0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2e037073p-69};
+    static const double parts[] = {QUARTER_TURN_HIGH, QUARTER_TURN_MIDDLE, QUARTER_TURN_LOW};
     value rest = visum_build_real(b, x, DOUBLE);
     const value turns = unary(b, OP_ROUND, scaled(b, rest, M_2_PI));
     for (int i = 0; i < VISUM_COUNT(parts); i++)
@@ -185,8 +185,9 @@ value visum_build_sine(builder *b, value x, int quarter_turns)
         b, angle, times(b, times(b, angle, square), factorial_series(b, square, -1, 3, 2, count)));
     const value cosine = factorial_series(b, square, -1, 0, 2, count + 2);
     const value result = choose(b, both(b, quadrant, whole(b, 1)), cosine, sine);
-    return choose(b, is_equal(b, both(b, quadrant, whole(b, 2)), whole(b, 0)), result,
-                  negated(b, result));
+    const value is_positive = is_equal(b, both(b, quadrant, whole(b, 2)), whole(b, 0));
+    return with_shortcut(b, choose(b, is_positive, result, negated(b, result)),
+                         quarter_turns ? SHORTCUT_COS : SHORTCUT_SIN, x, x);
 }
 
 static value has_sign_bit(builder *b, value x)

@@ -66,12 +66,20 @@ typedef enum shortcut_kind {
     SHORTCUT_EXP,
     SHORTCUT_LOG,
     SHORTCUT_ATAN2,
-    SHORTCUT_HYPOT
+    SHORTCUT_HYPOT,
+    SHORTCUT_SIN,
+    SHORTCUT_COS,
+    SHORTCUT_POW /* of a base that is not negative, with no special cases */
 } shortcut_kind;
 
 /* ln 2 in two parts, the first so short that its products with exponents are exact. */
 #define LN2_HIGH 0x1.62e4p-1
 #define LN2_LOW 1.4286068203094172321e-6
+
+/* pi / 2 in parts of 33 bits, whose products with up to 2^20 are exact. */
+#define QUARTER_TURN_HIGH 0x1.921fb544p0
+#define QUARTER_TURN_MIDDLE 0x1.0b4611a6p-34
+#define QUARTER_TURN_LOW 0x1.3198a2e037073p-69
 
 typedef struct node {
     primitive op;

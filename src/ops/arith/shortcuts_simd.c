@@ -101,6 +101,85 @@ VISUM_INLINE void apply_to_all(shortcut_kind kind, float *result, const float *a
             count - i);
 }
 
+/* The rest go by way of f64. They are for one element, and the compiler vectorises their loops. */
+
+/* Of an f32 that is not negative. */
+VISUM_INLINE double wide_logarithm(double x)
+{
+    const uint64_t root_half = 0x3fe6a09e667f3bcd, fraction_mask = (UINT64_C(1) << 52) - 1;
+    const uint64_t moved = visum_double_bits(x) - root_half + visum_double_bits(1);
+    const double f = visum_double_from_bits((moved & fraction_mask) + root_half) - 1;
+    const double exponent =
+        visum_double_from_bits(moved >> 52 | visum_double_bits(0x1p52)) - (0x1p52 + 1023);
+
+    const double s = f / (f + 2), square = s * s;
+    double series = 1.0 / 13;
+    VISUM_UNROLL
+    for (int odd = 11; odd >= 3; odd -= 2)
+        series = series * square + 1.0 / odd;
+    const double small = exponent * LN2_LOW - s * (f - square * 2 * series);
+    const double result = x < INFINITY ? exponent * LN2_HIGH + (f + small) : x;
+    return x == 0 ? -INFINITY : result;
+}
+
+/* Past 200, either way, an f32 is 0 or infinite. */
+VISUM_INLINE float wide_exponential(double x)
+{
+    static const double terms[] = {1,
+                                   1,
+                                   1.0 / 2,
+                                   1.0 / 2 / 3,
+                                   1.0 / 2 / 3 / 4,
+                                   1.0 / 2 / 3 / 4 / 5,
+                                   1.0 / 2 / 3 / 4 / 5 / 6,
+                                   1.0 / 2 / 3 / 4 / 5 / 6 / 7,
+                                   1.0 / 2 / 3 / 4 / 5 / 6 / 7 / 8,
+                                   1.0 / 2 / 3 / 4 / 5 / 6 / 7 / 8 / 9};
+    x = x < -200 ? -200 : x;
+    x = x > 200 ? 200 : x;
+    const double shifted = x * M_LOG2E + 0x1.8p52, count = shifted - 0x1.8p52;
+    const double rest = x - count * LN2_HIGH - count * LN2_LOW;
+    double near_one = terms[VISUM_COUNT(terms) - 1];
+    VISUM_UNROLL
+    for (int i = VISUM_COUNT(terms) - 2; i >= 0; i--)
+        near_one = near_one * rest + terms[i];
+    return (float)(near_one * visum_double_from_bits((visum_double_bits(shifted) + 1023) << 52));
+}
+
+static void powers(float *result, const float *a, const float *b, int64_t count)
+{
+    /* In two passes, since the processor cannot overlap the turns of so long a loop. */
+    double products[TILE_BYTES / sizeof(float)];
+    for (int64_t i = 0; i < count; i++)
+        products[i] = b[i] * wide_logarithm(a[i]);
+    for (int64_t i = 0; i < count; i++)
+        result[i] = wide_exponential(products[i]);
+}
+
+static void sines(float *result, const float *a, int32_t quarter_turns, int64_t count)
+{
+    float angles[TILE_BYTES / sizeof(float)];
+    int32_t quadrants[VISUM_COUNT(angles)];
+    for (int64_t i = 0; i < count; i++) {
+        const double x = a[i], turns = __builtin_rint(x * M_2_PI);
+        angles[i] = (float)(x - turns * QUARTER_TURN_HIGH - turns * QUARTER_TURN_MIDDLE -
+                            turns * QUARTER_TURN_LOW);
+        quadrants[i] =
+            (int32_t)visum_double_bits(turns - __builtin_floor(turns * 0.25) * 4 + 0x1p52);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        const float angle = __builtin_fabsf(angles[i]) > 1 ? 0 : angles[i], square = angle * angle;
+        const float odd =
+            ((-1.0F / 362880 * square + 1.0F / 5040) * square - 1.0F / 120) * square + 1.0F / 6;
+        const float even =
+            ((-1.0F / 3628800 * square + 1.0F / 40320) * square - 1.0F / 720) * square + 1.0F / 24;
+        const float sine = angle - angle * square * odd,
+                    cosine = (even * square - 0.5F) * square + 1;
+        const int32_t quadrant = (quadrants[i] & 3) + quarter_turns;
+        result[i] = (quadrant & 1 ? cosine : sine) * (quadrant & 2 ? -1.0F : 1.0F);
+    }
+}
+
 void VISUM_SIMD(visum_run_shortcut)(shortcut_kind kind, float *result, const float *a,
                                     const float *b, int64_t count)
 {
@@ -108,6 +187,9 @@ void VISUM_SIMD(visum_run_shortcut)(shortcut_kind kind, float *result, const flo
     case SHORTCUT_EXP: apply_to_all(SHORTCUT_EXP, result, a, a, count); break;
     case SHORTCUT_LOG: apply_to_all(SHORTCUT_LOG, result, a, a, count); break;
     case SHORTCUT_ATAN2: apply_to_all(SHORTCUT_ATAN2, result, a, b, count); break;
+    case SHORTCUT_SIN: sines(result, a, 0, count); break;
+    case SHORTCUT_COS: sines(result, a, 1, count); break;
+    case SHORTCUT_POW: powers(result, a, b, count); break;
     default: apply_to_all(SHORTCUT_HYPOT, result, a, b, count); break;
     }
 }
