@@ -294,7 +294,8 @@ static void make_schedule(joiner *j)
     place_steps(j);
     const bool is_one_chain = j->made->step_count == j->made->uniform_steps + 1 &&
                               j->made->steps[j->made->uniform_steps].kind == STEP_CHAIN;
-    j->made->stretch = is_one_chain ? JOB_PIXELS : j->made->tile;
+    const bool is_one_loop = j->count == 1 && streams_alone(j, j->drafts);
+    j->made->stretch = is_one_chain || is_one_loop ? JOB_PIXELS : j->made->tile;
     j->made->buffer_bytes = j->buffers.size;
     j->made->block_bytes = j->blocks.size;
 }
