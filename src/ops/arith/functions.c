@@ -185,9 +185,9 @@ value visum_build_sine(builder *b, value x, int quarter_turns)
         b, angle, times(b, times(b, angle, square), factorial_series(b, square, -1, 3, 2, count)));
     const value cosine = factorial_series(b, square, -1, 0, 2, count + 2);
     const value result = choose(b, both(b, quadrant, whole(b, 1)), cosine, sine);
-    const value is_positive = is_equal(b, both(b, quadrant, whole(b, 2)), whole(b, 0));
-    return with_shortcut(b, choose(b, is_positive, result, negated(b, result)),
-                         quarter_turns ? SHORTCUT_COS : SHORTCUT_SIN, x, x);
+    const value signed_result = choose(b, is_equal(b, both(b, quadrant, whole(b, 2)), whole(b, 0)),
+                                       result, negated(b, result));
+    return with_shortcut(b, signed_result, quarter_turns ? SHORTCUT_COS : SHORTCUT_SIN, x, x);
 }
 
 static value has_sign_bit(builder *b, value x)
