@@ -5,7 +5,8 @@ CMAKE_FLAGS ?=
 BENCH_FLAGS ?=
 
 VENV := build/venv
-BUILD_PACKAGES := gcc libc6-dev clang cmake ninja-build pkg-config libpng-dev libjpeg-dev libexif-dev
+BUILD_PACKAGES := gcc libc6-dev clang cmake ninja-build pkg-config zlib1g-dev libpng-dev \
+    libjpeg-dev libexif-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) g++ libcmocka-dev python3-venv python3-dev
 
 # The package needs Python 3.11.

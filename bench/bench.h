@@ -49,10 +49,17 @@ void paint_photo(const visum_image *image, const visum_image *photo, uint64_t se
 /* The same, as 255 where that is bright and 0 elsewhere. */
 void paint_mask(const visum_image *mask, const visum_image *photo, uint64_t seed);
 
+/* The x (axis 0) or the y of a lens's barrel distortion. */
+void paint_map(const visum_image *map, int axis);
+
 /* workload.c */
 
 /* Ends the program after an error. */
 void require(visum_status status);
+
+/* Of input `index`, if the row's images had this size. */
+visum_image input_shape(const workload *work, int index, int64_t width, int64_t height,
+                        int64_t batch);
 
 void workload_create(workload *work, const visum_op_def *op, visum_bench_case spec,
                      const visum_image *photo);

@@ -15,13 +15,10 @@ static double check_crop(const workload *work, visum_stream *cpu, int64_t width,
         const visum_image *input = &work->host.inputs[i];
         if (!input->data)
             continue;
-        if (work->op->inputs[i].kind == VISUM_OPERAND_TABLE) {
-            require(visum_image_slice(&fast.inputs[i], input, 0, 1));
-            continue;
-        }
-        require(visum_image_crop(&fast.inputs[i], input, (input->width - width) / 2,
-                                 (input->height - height) / 2, width, height));
-        fast.inputs[i].batch = batch;
+        const visum_image shape = input_shape(work, i, width, height, batch);
+        require(visum_image_crop(&fast.inputs[i], input, (input->width - shape.width) / 2,
+                                 (input->height - shape.height) / 2, shape.width, shape.height));
+        fast.inputs[i].batch = shape.batch;
     }
     operands slow = fast;
     allocate_outputs(work, &fast);

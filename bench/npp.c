@@ -1,50 +1,15 @@
-/* NPP as a peer. It is opened at run time and declared here, so the benchmark needs no toolkit. */
+/* Running NPP, and its statistics and copies. */
 #include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "bench.h"
+#include "npp.h"
 
 /* How far a peer's floats may be from ours, as a fraction of the input's largest magnitude. */
 #define PEER_TOLERANCE 1e-5
 
 enum { OLDEST_NPP = 11, NEWEST_NPP = 14 };
-
-typedef struct npp_size {
-    int width, height;
-} npp_size;
-
-typedef struct npp_context {
-    cu_stream stream;
-    int device, multiprocessors, multiprocessor_threads, block_threads;
-    size_t block_shared_bytes;
-    int major, minor;
-    unsigned stream_flags;
-    int reserved;
-} npp_context;
-
-/* NPP's functions differ in their parameters, so each is cast where it is called. */
-typedef void (*npp_function)(void);
-
-/* One row's use of NPP. */
-typedef struct npp_run {
-    const rotation *ring;
-    const struct npp_peer *peer;
-    npp_context context;
-    npp_size size;
-    npp_function function;
-    visum_image buffer;
-} npp_run;
-
-typedef struct npp_peer {
-    const char *operation, *library;
-    /* Finds the function and its buffer. Returns false if NPP has none for the case. */
-    bool (*prepare)(npp_run *run, void *library);
-    int (*call)(const npp_run *run, const operands *slot);
-    /* The type that NPP gives an output, for a peer whose types are not visum's; or NULL. */
-    visum_type (*output_type)(const npp_run *run, int index);
-} npp_peer;
 
 static void *open_library(const char *name)
 {
@@ -59,9 +24,7 @@ static void *open_library(const char *name)
     return library;
 }
 
-/* The function STEM_TYPE_LAYOUT_Ctx for the row's type, or NULL. */
-static npp_function find_function(const npp_run *run, void *library, const char *stem,
-                                  const char *layout)
+npp_function find_function(const npp_run *run, void *library, const char *stem, const char *layout)
 {
     const char *type = visum_type_name(run->ring->work->spec.type);
     char name[128];
@@ -115,8 +78,7 @@ static int call_mean_stddev(const npp_run *run, const operands *slot)
     return status;
 }
 
-/* For a function that takes one or three channels. */
-static bool find_for_channels(npp_run *run, void *library, const char *stem)
+bool find_for_channels(npp_run *run, void *library, const char *stem)
 {
     const int64_t channels = run->ring->work->spec.channels;
     run->function = find_function(run, library, stem, channels == 1 ? "C1R" : "C3R");
@@ -322,6 +284,7 @@ static const npp_peer peers[] = {
     {"flip", "nppig", prepare_flip, call_flip},
     {"split", "nppidei", prepare_split, call_split},
     {"merge", "nppidei", prepare_merge, call_merge},
+    {0},
 };
 
 const char *npp_version(void)
@@ -401,19 +364,24 @@ static void measure_peer(measurements *to, npp_run *run, const method *how)
                          : rotation_agrees(ring, ring->count - 1, PEER_TOLERANCE);
 }
 
+static const npp_peer *find_peer(const npp_peer *peer, const char *operation)
+{
+    while (peer->operation && strcmp(peer->operation, operation) != 0)
+        peer++;
+    return peer->operation ? peer : NULL;
+}
+
 void measure_npp(measurements *to, const rotation *ring, const method *how)
 {
     const visum_bench_case *spec = &ring->work->spec;
-    for (int i = 0; i < VISUM_COUNT(peers); i++) {
-        if (strcmp(peers[i].operation, ring->work->op->info.name) != 0 || spec->batch > 1)
-            continue;
-        void *library = npp_version() ? open_library(peers[i].library) : NULL;
-        if (!library)
-            continue;
-        npp_run run = {ring, &peers[i], describe_stream(ring->stream),
-                       .size = {(int)spec->width, (int)spec->height}};
-        if (peers[i].prepare(&run, library))
-            measure_peer(to, &run, how);
-        require(visum_image_free(&run.buffer));
-    }
+    const npp_peer *peer = find_peer(peers, ring->work->op->info.name);
+    peer = peer ? peer : find_peer(npp_image_peers, ring->work->op->info.name);
+    void *library = peer && spec->batch == 1 && npp_version() ? open_library(peer->library) : NULL;
+    if (!library)
+        return;
+    npp_run run = {ring, peer, describe_stream(ring->stream),
+                   .size = {(int)spec->width, (int)spec->height}};
+    if (peer->prepare(&run, library))
+        measure_peer(to, &run, how);
+    require(visum_image_free(&run.buffer));
 }

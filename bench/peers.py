@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import image_peers
 import layout_peers
 import scan_peers
 import stats_peers
@@ -30,6 +31,7 @@ class Peer:
     function: Function
     for_compiler: Function | None = None  # a form that torch.compile does better with
     same_result: bool = True  # false where visum's result differs by design
+    takes_batch: bool = False  # for PyTorch: the images come one above another, in one array
 
 
 def opencv_copy(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
@@ -103,3 +105,5 @@ OPENCV |= {name: Peer(function) for name, function in stats_peers.OPENCV.items()
 TORCH |= {name: Peer(function) for name, function in stats_peers.TORCH.items()}
 OPENCV |= {name: Peer(function) for name, function in scan_peers.OPENCV.items()}
 TORCH |= {name: Peer(function) for name, function in scan_peers.TORCH.items()}
+OPENCV |= {name: Peer(function) for name, function in image_peers.OPENCV.items()}
+TORCH["preprocess"] = Peer(image_peers.torchvision_preprocess, takes_batch=True)

@@ -84,3 +84,17 @@ void paint_mask(const visum_image *mask, const visum_image *photo, uint64_t seed
                 row[x] = row[x] >= 100 ? 255 : 0;
         }
 }
+
+void paint_map(const visum_image *map, int axis)
+{
+    const double centre[] = {(double)map->width / 2, (double)map->height / 2};
+    const double corner = centre[0] * centre[0] + centre[1] * centre[1];
+    for (int64_t row = 0; row < map->batch * map->height; row++) {
+        float *values = (float *)visum_element_at(map, row / map->height, row % map->height, 0, 0);
+        for (int64_t x = 0; x < map->width; x++) {
+            const double away[] = {(double)x - centre[0], (double)(row % map->height) - centre[1]};
+            const double shrink = 1 - 0.1 * (away[0] * away[0] + away[1] * away[1]) / corner;
+            values[x] = (float)(centre[axis] + away[axis] * shrink);
+        }
+    }
+}

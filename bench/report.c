@@ -49,6 +49,16 @@ static void print_json_list(const visum_list *list)
     printf("]");
 }
 
+static void print_json_matrix(const visum_matrix *matrix)
+{
+    printf("[");
+    for (int64_t row = 0; row < matrix->rows; row++) {
+        printf("%s", row ? ", " : "");
+        print_json_list(&(visum_list){matrix->values + row * matrix->columns, matrix->columns});
+    }
+    printf("]");
+}
+
 static void print_json_options(const workload *work)
 {
     printf("\"options\": {");
@@ -59,9 +69,13 @@ static void print_json_options(const workload *work)
         printf("%s\"%s\": ", joint, option->name);
         if (option->kind == VISUM_OPTION_LIST)
             print_json_list(field);
+        else if (option->kind == VISUM_OPTION_MATRIX)
+            print_json_matrix(field);
+        else if (option->kind == VISUM_OPTION_PAIR)
+            printf("[%d, %d]", ((const int32_t *)field)[0], ((const int32_t *)field)[1]);
         else if (option->kind == VISUM_OPTION_REAL)
             printf("%.17g", *(const double *)field);
-        else if (option->kind == VISUM_OPTION_INT)
+        else if (option->kind != VISUM_OPTION_CHOICE)
             printf("%d", *(const int32_t *)field);
         else
             printf("\"%s\"",

@@ -110,13 +110,13 @@ def add_opencv(row: Row, case: Case, method: Method, threads: int) -> None:
 
 def add_torch(row: Row, case: Case, method: Method, compiles: bool) -> None:
     peer = peers.TORCH.get(row.own["operation"])
-    if not peer or case.batch > 1:
+    if not peer or (case.batch > 1 and not peer.takes_batch):
         return
     try:
         row.peers["torch"] = time_eager(peer, case, method)
-        if compiles:
+        if compiles and not peer.takes_batch:
             row.peers["compiled"] = time_compiled(peer, case, method)
-    except RuntimeError as error:
+    except (ImportError, RuntimeError) as error:
         print(f"PyTorch refused {row.name}: {str(error).splitlines()[0]}", file=sys.stderr)
 
 

@@ -65,13 +65,21 @@ static int64_t image_bytes(const visum_image *image)
     return visum_row_bytes(image) * image->height * image->batch;
 }
 
-static visum_image input_shape(visum_operand_kind kind, visum_bench_case spec)
+visum_image input_shape(const workload *work, int index, int64_t width, int64_t height,
+                        int64_t batch)
 {
+    const visum_bench_case *spec = &work->spec;
+    const visum_operand_kind kind = work->op->inputs[index].kind;
     if (kind == VISUM_OPERAND_TABLE)
-        return visum_dense_image(spec.type, visum_table_entries(spec.type), 1, spec.channels, 1);
+        return visum_dense_image(spec->type, visum_table_entries(spec->type), 1, spec->channels, 1);
     if (kind == VISUM_OPERAND_MASK)
-        return visum_dense_image(VISUM_U8, spec.width, spec.height, 1, spec.batch);
-    return visum_dense_image(spec.type, spec.width, spec.height, spec.channels, spec.batch);
+        return visum_dense_image(VISUM_U8, width, height, 1, batch);
+    if (kind == VISUM_OPERAND_MAP)
+        return visum_dense_image(VISUM_F32, width, height, 1, batch);
+    visum_image shape = visum_dense_image(spec->type, width, height, spec->channels, batch);
+    if (work->op->suit)
+        work->op->suit(index, &work->options.options, &shape);
+    return shape;
 }
 
 void workload_create(workload *work, const visum_op_def *op, visum_bench_case spec,
@@ -83,10 +91,13 @@ void workload_create(workload *work, const visum_op_def *op, visum_bench_case sp
         const bool is_mask = op->inputs[i].kind == VISUM_OPERAND_MASK;
         if (op->inputs[i].optional && !(is_mask ? spec.masked : spec.paired))
             continue;
-        const visum_image shape = input_shape(op->inputs[i].kind, spec);
+        const visum_image shape = input_shape(work, i, spec.width, spec.height, spec.batch);
         require(visum_image_alloc(&work->host.inputs[i], NULL, shape.type, shape.width,
                                   shape.height, shape.channels, shape.batch));
-        (is_mask ? paint_mask : paint_photo)(&work->host.inputs[i], photo, (uint64_t)i);
+        if (op->inputs[i].kind == VISUM_OPERAND_MAP)
+            paint_map(&work->host.inputs[i], i - 1);
+        else
+            (is_mask ? paint_mask : paint_photo)(&work->host.inputs[i], photo, (uint64_t)i);
     }
     allocate_outputs(work, &work->host);
     work->scale = largest_magnitude(&work->host.inputs[0]);

@@ -61,7 +61,7 @@ static bool scan_number(const char **text, char ending, const visum_option *opti
         return false;
     *text = end + 1;
     return isfinite(*value) && *value >= option->min && *value <= option->max &&
-           (option->kind != VISUM_OPTION_INT || *value == floor(*value));
+           (!takes_whole_numbers(option) || *value == floor(*value));
 }
 
 static bool parse_scalar(const char *text, const visum_option *option, double *value)
@@ -80,18 +80,51 @@ static bool parse_scalar(const char *text, const visum_option *option, double *v
     return scan_number(&text, '\0', option, value);
 }
 
-static bool parse_list(const char *text, const visum_option *option, visum_list *list)
+static int64_t count_parts(const char *text, char separator)
 {
     int64_t count = 1;
-    for (const char *c = text; *c; c++)
-        count += *c == ',';
-    double *values = allocate((size_t)count, sizeof *values);
-    free((void *)list->values);
-    *list = (visum_list){values, count};
-    for (int64_t i = 0; i < count; i++)
-        if (!scan_number(&text, i + 1 < count ? ',' : '\0', option, &values[i]))
+    for (; *text; text++)
+        count += *text == separator;
+    return count;
+}
+
+static bool parse_rows(const char *text, const visum_option *option, int64_t rows, int64_t columns,
+                       const double **result)
+{
+    double *values = allocate((size_t)(rows * columns), sizeof *values);
+    free((void *)*result);
+    *result = values;
+    for (int64_t i = 1; i <= rows * columns; i++) {
+        const char *ending = i % columns ? "," : i < rows * columns ? "/" : "";
+        if (!scan_number(&text, *ending, option, values++))
             return false;
+    }
     return true;
+}
+
+static bool parse_list(const char *text, const visum_option *option, visum_list *list)
+{
+    list->count = count_parts(text, ',');
+    return parse_rows(text, option, 1, list->count, &list->values);
+}
+
+static bool parse_matrix(const char *text, const visum_option *option, visum_matrix *matrix)
+{
+    matrix->rows = count_parts(text, '/');
+    matrix->columns = (count_parts(text, ',') - 1) / matrix->rows + 1;
+    return parse_rows(text, option, matrix->rows, matrix->columns, &matrix->values);
+}
+
+/* Such as 640x480, 2,3 or 5. The first number is cut off, or strtod() would read 0x3 as one. */
+static bool parse_pair(const char *text, const visum_option *option, visum_size *pair)
+{
+    const int length = (int)strcspn(text, "x,");
+    double first = 0, second = 0;
+    const bool ok = parse_scalar(make_phrase("%.*s", length, text).text, option, &first) &&
+                    parse_scalar(text[length] ? text + length + 1 : text, option, &second);
+    if (ok)
+        *pair = (visum_size){(int32_t)first, (int32_t)second};
+    return ok;
 }
 
 visum_list read_numbers(const char *text)
@@ -118,21 +151,29 @@ static visum_status take_scalar(flag *given, const visum_option *option, double 
     return parse_scalar(text, option, value) ? VISUM_OK : bad_value(option, text);
 }
 
+static bool parse_option(const char *text, const visum_option *option, void *field)
+{
+    double value = 0;
+    switch (option->kind) {
+    case VISUM_OPTION_LIST: return parse_list(text, option, field);
+    case VISUM_OPTION_MATRIX: return parse_matrix(text, option, field);
+    case VISUM_OPTION_PAIR: return parse_pair(text, option, field);
+    case VISUM_OPTION_REAL: return parse_scalar(text, option, field);
+    default:
+        if (!parse_scalar(text, option, &value))
+            return false;
+        *(int32_t *)field = (int32_t)value;
+        return true;
+    }
+}
+
 static visum_status take_op_option(flag *given, const visum_option *option, void *field)
 {
-    if (option->kind == VISUM_OPTION_LIST) {
-        const char *text = take_value(given);
-        if (!text)
-            return VISUM_ERROR_ARGUMENT;
-        return parse_list(text, option, field) ? VISUM_OK : bad_value(option, text);
-    }
-    if (option->kind == VISUM_OPTION_REAL)
-        return take_scalar(given, option, field);
-    double value = 0;
-    visum_status status = take_scalar(given, option, &value);
-    if (status >= 0)
-        *(int32_t *)field = (int32_t)value;
-    return status;
+    const bool stands_alone = option->kind == VISUM_OPTION_SWITCH && !given->text[given->length];
+    const char *text = stands_alone ? "1" : take_value(given);
+    if (!text)
+        return VISUM_ERROR_ARGUMENT;
+    return parse_option(text, option, field) ? VISUM_OK : bad_value(option, text);
 }
 
 static visum_status take_max_pixels(flag *given, int64_t *max_pixels)
@@ -351,8 +392,8 @@ void free_command(command *cmd)
 {
     for (int32_t i = 0; i < cmd->op->option_count; i++) {
         const visum_option *option = visum_op_option(cmd->op, i);
-        if (option->kind == VISUM_OPTION_LIST)
-            free((void *)((visum_list *)((char *)cmd->options + option->offset))->values);
+        if (has_many_values(option)) /* which open its struct */
+            free(*(void **)((char *)cmd->options + option->offset));
     }
     free(cmd->options);
     free((void *)cmd->input_paths);

@@ -74,9 +74,19 @@ static inline int count_image_outputs(const visum_op *op)
     return count;
 }
 
+static inline bool has_many_values(const visum_option *option)
+{
+    return option->kind == VISUM_OPTION_LIST || option->kind == VISUM_OPTION_MATRIX;
+}
+
+static inline bool takes_whole_numbers(const visum_option *option)
+{
+    return option->kind != VISUM_OPTION_REAL && !has_many_values(option);
+}
+
 static inline bool has_automatic_default(const visum_option *option)
 {
-    return option->kind != VISUM_OPTION_LIST && option->initial < option->min;
+    return !has_many_values(option) && option->initial < option->min;
 }
 
 #endif

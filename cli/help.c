@@ -158,7 +158,7 @@ static void print_input(const visum_operand *input)
 
 static phrase describe_default(const visum_option *option)
 {
-    if (option->kind == VISUM_OPTION_LIST)
+    if (has_many_values(option))
         return make_phrase("none");
     if (option->kind == VISUM_OPTION_CHOICE && !has_automatic_default(option))
         return dashed(option->choices[(int)option->initial]);
@@ -167,11 +167,12 @@ static phrase describe_default(const visum_option *option)
 
 static void print_option(const visum_option *option)
 {
-    static const char *const placeholders[] = {[VISUM_OPTION_INT] = "N",
-                                               [VISUM_OPTION_REAL] = "X",
-                                               [VISUM_OPTION_CHOICE] = "NAME",
-                                               [VISUM_OPTION_LIST] = "X,X,..."};
-    phrase label = make_phrase("--%s %s", dashed(option->name).text, placeholders[option->kind]);
+    static const char *const placeholders[] = {
+        [VISUM_OPTION_INT] = " N",         [VISUM_OPTION_REAL] = " X",
+        [VISUM_OPTION_CHOICE] = " NAME",   [VISUM_OPTION_LIST] = " X,X,...",
+        [VISUM_OPTION_SWITCH] = "",        [VISUM_OPTION_PAIR] = " NxN",
+        [VISUM_OPTION_MATRIX] = " X,X/X,X"};
+    phrase label = make_phrase("--%s%s", dashed(option->name).text, placeholders[option->kind]);
     phrase takes = make_phrase("Takes %s. Default: %s", allowed_values(option).text,
                                describe_default(option).text);
     print_entry(label.text, option->help, takes.text);

@@ -61,10 +61,18 @@ phrase allowed_values(const visum_option *option)
 {
     if (option->kind == VISUM_OPTION_CHOICE)
         return list_choices(option->choices);
-    const char *kind = option->kind == VISUM_OPTION_INT    ? "a whole number"
-                       : option->kind == VISUM_OPTION_LIST ? "comma-separated numbers"
-                                                           : "a number";
+    if (option->kind == VISUM_OPTION_SWITCH)
+        return make_phrase("no value, or =0 or =1");
+    static const char *const kinds[] = {
+        [VISUM_OPTION_INT] = "a whole number",
+        [VISUM_OPTION_REAL] = "a number",
+        [VISUM_OPTION_LIST] = "comma-separated numbers",
+        [VISUM_OPTION_PAIR] = "one or two whole numbers, as in 5 or 5x3,",
+        [VISUM_OPTION_MATRIX] = "rows of equal length, as in 1,0/0,1, of numbers"};
+    const char *kind = kinds[option->kind];
     const char *automatic = has_automatic_default(option) ? ", or auto" : "";
+    if (option->min <= -FLT_MAX)
+        return make_phrase("%s", kind);
     if (option->max >= FLT_MAX)
         return make_phrase("%s from %s up%s", kind, format_number(option->min).text, automatic);
     return make_phrase("%s from %s to %s%s", kind, format_number(option->min).text,

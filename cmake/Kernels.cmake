@@ -1,4 +1,4 @@
-# GPU kernels: compiled to PTX by clang or nvcc, and embedded in the library as text.
+# GPU kernels: compiled to PTX by clang or nvcc, and embedded in the library as gzipped text.
 
 set(clang_names clang)
 foreach(version RANGE 14 24)
@@ -55,13 +55,19 @@ function(visum_add_kernels name source)
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/ptx)
     list(TRANSFORM ARGN PREPEND -D)
     add_custom_command(
-        OUTPUT ${ptx}
+        OUTPUT ${ptx} ${ptx}.gz
         COMMAND ${ptx_command} -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src ${ARGN}
                 -MD -MF ${ptx}.d -MT ${ptx} ${source} -o ${ptx}
+        COMMAND gzip -9 --no-name --keep --force ${ptx}
         DEPENDS ${source}
         DEPFILE ${ptx}.d
         COMMENT "Compiling kernels ${name}"
         COMMAND_EXPAND_LISTS VERBATIM)
+endfunction()
+
+# The same for a file with one kernel, which takes its name from the definition KERNEL.
+function(visum_add_kernel name source)
+    visum_add_kernels(${name} ${source} KERNEL=${name} ${ARGN})
 endfunction()
 
 # Adds the modules declared so far, and the list of them, to a target of this directory.
@@ -70,7 +76,7 @@ function(visum_embed_kernels target)
     foreach(name ${modules})
         if(ptx_command)
             string(APPEND definitions "EMBED(${name}, \"${PROJECT_BINARY_DIR}/ptx/${name}.ptx\")\n")
-            list(APPEND ptx_files ${PROJECT_BINARY_DIR}/ptx/${name}.ptx)
+            list(APPEND ptx_files ${PROJECT_BINARY_DIR}/ptx/${name}.ptx.gz)
         else()
             string(APPEND definitions "OMIT(${name})\n")
         endif()

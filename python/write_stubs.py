@@ -14,6 +14,8 @@ PRELUDE = '''"""Written by the build, from the library's table of operations."""
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from numpy.typing import ArrayLike
+
 # Any library's array: a result is of the kind that went in, or is what `out` was.
 _Array: TypeAlias = Any
 _Layout: TypeAlias = Literal["hw", "hwc", "nhwc", "nhw", "chw", "nchw"]
@@ -33,9 +35,7 @@ def result_stub(operation: "Operation") -> str:
 
 
 def function_stub(operation: "Operation") -> str:
-    inputs = [f"{i.name}: _Array" + (" = None" if i.optional else "") for i in operation.inputs]
-    options = [f"{o.name}: {o.annotation} = {o.default!r}" for o in operation.options]
-    parameters = "".join(f"    {each},\n" for each in [*inputs, "*", *options, *COMMON])
+    parameters = "".join(f"    {each},\n" for each in [*operation.parameters(True), *COMMON])
     result = operation.result_name if len(operation.outputs) > 1 else "_Array"
     docstring = textwrap.indent(f'r"""{operation.docstring}\n"""', "    ")
     return f"def {operation.name}(\n{parameters}) -> {result}:\n{docstring}\n"

@@ -9,7 +9,10 @@ target_include_directories(visum-objects PRIVATE ${PROJECT_SOURCE_DIR}/include .
 set_source_files_properties(core/status.c PROPERTIES
                             COMPILE_DEFINITIONS VISUM_VERSION_TEXT="${PROJECT_VERSION}")
 # gcc vectorises no loop that compares floats unless it may ignore their traps.
-set_source_files_properties(ops/arith/shortcuts_simd.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(ops/arith/shortcuts_simd.c ops/filter/bilateral_simd.c
+                            ops/filter/canny_simd.c ops/color/convert_simd.c
+                            ops/color/composite_simd.c ops/color/demosaic_simd.c
+                            PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 set_source_files_properties(ops/arith/tiles_simd.c PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-funroll-loops")
 if(simd_sources)
@@ -95,12 +98,24 @@ visum_add_kernels(integral_lines ops/stats/integral_lines.cu)
 visum_add_kernels(rect_stddev ops/stats/rect_stddev.cu)
 visum_add_kernels(compact ops/stats/compact.cu)
 
+include(ops/color/kernels.cmake)
+include(ops/filter/kernels.cmake)
+include(ops/geometry/kernels.cmake)
+
 visum_embed_kernels(visum-objects)
 
 set(system_libraries -pthread m ${CMAKE_DL_LIBS})
+set(system_flags "-pthread -lm -ldl")
+if(NOT VISUM_KERNEL_COMPILER STREQUAL none)
+    find_package(ZLIB REQUIRED)
+    target_include_directories(visum-objects SYSTEM PRIVATE ${ZLIB_INCLUDE_DIRS})
+    target_compile_definitions(visum-objects PRIVATE VISUM_HAS_KERNELS)
+    list(APPEND system_libraries ${ZLIB_LIBRARIES})
+    string(APPEND system_flags " -lz")
+endif()
 visum_add_library(visum
     DESCRIPTION ${PROJECT_DESCRIPTION}
     OBJECTS visum-objects ${visum-simd}
     SHARED PRIVATE ${system_libraries}
     STATIC PRIVATE ${system_libraries}
-    PKG_LIBS "-pthread -lm -ldl")
+    PKG_LIBS ${system_flags})

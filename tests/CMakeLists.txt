@@ -19,7 +19,7 @@ target_include_directories(visum-test-support PUBLIC . ${PROJECT_SOURCE_DIR}/src
 target_link_libraries(visum-test-support PUBLIC visum-static m ${CMAKE_DL_LIBS}
                                                 $<TARGET_NAME_IF_EXISTS:PkgConfig::cmocka>)
 
-# The PTX is most of the library. The test programs share one copy, which keeps the bundle small.
+# The test programs share one copy of the PTX, which keeps the bundle small.
 set(modules_source ${PROJECT_BINARY_DIR}/src/modules.c)
 get_source_file_property(ptx_files ${modules_source} TARGET_DIRECTORY visum-objects OBJECT_DEPENDS)
 if(ptx_files)

@@ -39,6 +39,25 @@ static void check_packed_bytes(const probe_thread *self)
     assert_memory_equal(self->loaded, expected, sizeof expected);
 }
 
+static void check_dots(const probe_thread *self)
+{
+    int64_t mixed = self->c, pairs[] = {self->c, self->c, self->c};
+    for (uint32_t i = 0; i < 4; i++)
+        mixed += (int64_t)byte_of(self->a, i) * (int8_t)byte_of(self->b, i);
+    for (uint32_t i = 0; i < 2; i++) {
+        const int64_t half = self->a >> 16 * i & 0xffff,
+                      byte = byte_of(self->b, self->c % 2 * 2 + i);
+        pairs[0] += half * byte;
+        pairs[1] += (int16_t)half * byte;
+        pairs[2] += (int64_t)(int16_t)half * (int8_t)byte;
+    }
+    assert_int_equal(self->mixed_dot, (uint32_t)mixed);
+    for (int i = 0; i < 3; i++)
+        assert_int_equal(self->pair_dots[i], (uint32_t)pairs[i]);
+    assert_int_equal(self->rounded, visum_narrow_unsigned(probe_float(self->a, self->b), 255));
+    assert_int_equal(self->replaced, (self->a | self->b) + self->c);
+}
+
 static void check_exchanges(int index)
 {
     const int thread = index % PROBE_THREADS;
@@ -51,6 +70,7 @@ static void check_exchanges(int index)
         sum32 += warp[lane].a;
         sum64 += (uint64_t)warp[lane].a * warp[lane].b;
     }
+    check_dots(self);
     assert_int_equal(self->neighbour, self[PROBE_THREADS - 1 - 2 * thread].a);
     assert_int_equal(self->shuffled, warp[self->b % 32].a);
     assert_int_equal(self->shuffled64, (uint64_t)partner->b << 32 | partner->c);

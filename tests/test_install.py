@@ -87,6 +87,7 @@ def test_library_links_neither_cuda_nor_a_codec(installed):
     assert "libc" in names
     assert {name for name in names if name.startswith("lib")} <= {
         "libc",
+        "libz",
         "libm",
         "libdl",
         "libpthread",

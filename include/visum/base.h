@@ -94,6 +94,20 @@ typedef struct visum_list {
     int64_t count;
 } visum_list;
 
+/* The same in two dimensions, row after row. */
+typedef struct visum_matrix {
+    const double *values;
+    int64_t rows, columns;
+} visum_matrix;
+
+typedef struct visum_size {
+    int32_t width, height;
+} visum_size;
+
+typedef struct visum_point {
+    int32_t x, y;
+} visum_point;
+
 #ifdef __cplusplus
 }
 #endif

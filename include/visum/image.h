@@ -26,7 +26,7 @@ enum {
     VISUM_S64 = 11
 };
 
-/* As a `dtype` option: the type is chosen from the inputs. */
+/* As an option, such as `dtype`, or as both numbers of a size: it is chosen from the inputs. */
 enum { VISUM_AUTO = -1 };
 
 /* Bytes in one element, or 0 for an unknown type. */

@@ -17,7 +17,9 @@ enum {
     VISUM_OPERAND_VECTOR = 2, /* a small result, with a value or a row for each channel */
     VISUM_OPERAND_SCALAR = 3, /* a small result of width 1 */
     VISUM_OPERAND_VALUE = 4,  /* an input that is an image or a visum_scalar() */
-    VISUM_OPERAND_TABLE = 5 /* a row or a column, with a pixel for each value of the first input */
+    VISUM_OPERAND_TABLE = 5, /* a row or a column, with a pixel for each value of the first input */
+    VISUM_OPERAND_PLANE = 6, /* a further plane of the first input, of a size of its own */
+    VISUM_OPERAND_MAP = 7    /* positions in the first input; one may serve a whole batch */
 };
 
 /* An input or an output. */
@@ -31,6 +33,8 @@ typedef struct visum_operand {
     int64_t max_channels;      /* likewise; 0 means no limit */
     int32_t planar;            /* nonzero: an output that is meant to be laid out channels first */
     int32_t kept_outside_mask; /* for outputs; nonzero: where a mask is 0, it keeps what it held */
+    int32_t mixes_channels; /* for outputs; nonzero: with one channel, it needs no axis for that */
+    int32_t batched;        /* for outputs; nonzero: it has an axis for the batch, even of one */
 } visum_operand;
 
 typedef int32_t visum_option_kind;
@@ -38,7 +42,10 @@ enum {
     VISUM_OPTION_INT = 0,    /* an int32_t */
     VISUM_OPTION_REAL = 1,   /* a double */
     VISUM_OPTION_CHOICE = 2, /* an int32_t that indexes `choices` */
-    VISUM_OPTION_LIST = 3    /* a visum_list, empty by default */
+    VISUM_OPTION_LIST = 3,   /* a visum_list, empty by default */
+    VISUM_OPTION_SWITCH = 4, /* an int32_t, 0 or 1 */
+    VISUM_OPTION_PAIR = 5,   /* a visum_size or a visum_point; the default is for both numbers */
+    VISUM_OPTION_MATRIX = 6  /* a visum_matrix, empty by default */
 };
 
 /* A field of an operation's options struct. */
@@ -48,8 +55,9 @@ typedef struct visum_option {
     visum_option_kind kind;
     uint32_t offset;
     double initial;             /* the default; below `min`, it stands for "chosen automatically" */
-    double min, max;            /* inclusive; for a list, of each value */
+    double min, max;            /* inclusive; where there are several values, of each */
     const char *const *choices; /* lower-case names, ended by NULL */
+    int32_t position; /* from 1 on, if a call may give it with no name after the required inputs */
 } visum_option;
 
 typedef struct visum_op {

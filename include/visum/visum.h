@@ -5,12 +5,16 @@
 
 #include <visum/arith.h>
 #include <visum/base.h>
+#include <visum/color.h>
 #include <visum/denoise.h>
 #include <visum/device.h>
+#include <visum/filter.h>
+#include <visum/geometry.h>
 #include <visum/image.h>
 #include <visum/layout.h>
 #include <visum/memory.h>
 #include <visum/ops.h>
+#include <visum/preprocess.h>
 #include <visum/scan.h>
 #include <visum/stats.h>
 #include <visum/stream.h>

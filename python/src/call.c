@@ -61,6 +61,8 @@ static bool import_input(call *c, int index)
     axes order = {""};
     if (kind == VISUM_OPERAND_TABLE)
         order = find_table_axes(view);
+    else if (kind == VISUM_OPERAND_PLANE || kind == VISUM_OPERAND_MAP)
+        order = find_plane_axes(view);
     else if (may_lack_axes)
         order = find_mask_axes(view, c->input_axes, &c->images[c->first - c->operands]);
     else if (!find_axes(&order, view, name, c->given->layout))

@@ -13,6 +13,7 @@ typedef struct binding {
     /* The inputs, then out, device, stream and layout, then the options. */
     PyObject *keywords[MAX_KEYWORDS];
     int keyword_count;
+    int positional[MAX_KEYWORDS], positional_count; /* indices of those */
     const char *input_names[MAX_OPERANDS];
 } binding;
 
@@ -44,36 +45,45 @@ static int find_keyword(const binding *bound, PyObject *keyword)
     return -1;
 }
 
-static bool set_keyword(const binding *bound, arguments *given, Py_ssize_t positional,
-                        PyObject *keyword, PyObject *value)
+/* `index` is among the keywords. */
+static bool set_argument(const binding *bound, arguments *given, int index, PyObject *value)
 {
-    const visum_op *op = bound->op;
     PyObject **const common[COMMON_KEYWORDS] = {&given->out, &given->device, &given->stream,
                                                 &given->layout};
-    const int index = find_keyword(bound, keyword), past_inputs = index - op->input_count;
-    if (index < positional)
-        return fail(PyExc_TypeError,
-                    index < 0 ? "%s() got an unexpected keyword argument %R"
-                              : "%s() got multiple values for argument %R",
-                    op->name, keyword);
+    const int past_inputs = index - bound->op->input_count;
     if (past_inputs >= COMMON_KEYWORDS)
-        return set_option(given->options, visum_op_option(op, past_inputs - COMMON_KEYWORDS),
+        return set_option(given->options, visum_op_option(bound->op, past_inputs - COMMON_KEYWORDS),
                           value);
     *(past_inputs < 0 ? &given->inputs[index] : common[past_inputs]) = unless_none(value);
     return true;
+}
+
+static bool set_keyword(const binding *bound, arguments *given, Py_ssize_t positional,
+                        PyObject *keyword, PyObject *value)
+{
+    const int index = find_keyword(bound, keyword);
+    if (index < 0)
+        return fail(PyExc_TypeError, "%s() got an unexpected keyword argument %R", bound->op->name,
+                    keyword);
+    for (Py_ssize_t i = 0; i < positional; i++)
+        if (bound->positional[i] == index)
+            return fail(PyExc_TypeError, "%s() got multiple values for argument %R",
+                        bound->op->name, keyword);
+    return set_argument(bound, given, index, value);
 }
 
 static bool parse_arguments(const binding *bound, arguments *given, PyObject *const *values,
                             Py_ssize_t positional, PyObject *keywords)
 {
     const visum_op *op = bound->op;
-    if (positional > op->input_count)
+    if (positional > bound->positional_count)
         return fail(PyExc_TypeError,
                     "%s() takes at most %d positional argument%s; give options by name", op->name,
-                    op->input_count, op->input_count == 1 ? "" : "s");
-    for (Py_ssize_t i = 0; i < positional; i++)
-        given->inputs[i] = unless_none(values[i]);
+                    bound->positional_count, bound->positional_count == 1 ? "" : "s");
     visum_op_init_options(op, &given->options->data, op->options_size);
+    for (Py_ssize_t i = 0; i < positional; i++)
+        if (!set_argument(bound, given, bound->positional[i], values[i]))
+            return false;
     const Py_ssize_t named = keywords ? PyTuple_Size(keywords) : 0;
     for (Py_ssize_t i = 0; i < named; i++)
         if (!set_keyword(bound, given, positional, PyTuple_GetItem(keywords, i),
@@ -112,6 +122,23 @@ static PyObject *call_operation(PyObject *self, PyObject *const *values, Py_ssiz
     return results && bound->result_type ? name_results(bound->result_type, results) : results;
 }
 
+/* The inputs; or the required ones, and then the options that have a position. */
+static void list_positional(binding *bound)
+{
+    const visum_op *op = bound->op;
+    int options = 0, count = 0;
+    for (int i = 0; i < op->option_count; i++)
+        options += visum_op_option(op, i)->position > 0;
+    for (int i = 0; i < op->input_count; i++)
+        if (!options || !visum_op_input(op, i)->optional)
+            bound->positional[count++] = i;
+    for (int i = 0; i < op->option_count; i++)
+        if (visum_op_option(op, i)->position)
+            bound->positional[count + visum_op_option(op, i)->position - 1] =
+                op->input_count + COMMON_KEYWORDS + i;
+    bound->positional_count = count + options;
+}
+
 static bool list_keywords(binding *bound)
 {
     static const char *const common[COMMON_KEYWORDS] = {"out", "device", "stream", "layout"};
@@ -132,6 +159,7 @@ static bool list_keywords(binding *bound)
             return false;
     }
     bound->keyword_count = count;
+    list_positional(bound);
     for (int i = 0; i < op->input_count; i++)
         bound->input_names[i] = input_name(op, i);
     return true;
@@ -193,7 +221,8 @@ static PyObject *append(PyObject *list, PyObject *item)
 
 static PyObject *describe_operand(const visum_operand *described, const char *name)
 {
-    static const char *const kinds[] = {"image", "mask", "vector", "scalar", "value", "table"};
+    static const char *const kinds[] = {"image", "mask",  "vector", "scalar",
+                                        "value", "table", "plane",  "map"};
     PyObject *types = PyList_New(0);
     for (int type = 0; types && type < TYPE_COUNT; type++)
         if (described->types >> type & 1)
@@ -204,12 +233,13 @@ static PyObject *describe_operand(const visum_operand *described, const char *na
 
 static PyObject *describe_option(const visum_option *option)
 {
-    static const char *const kinds[] = {"int", "real", "choice", "list"};
+    static const char *const kinds[] = {"int",    "real", "choice", "list",
+                                        "switch", "pair", "matrix"};
     PyObject *choices = PyList_New(0);
     for (int i = 0; choices && option->choices && option->choices[i]; i++)
         choices = append(choices, PyUnicode_FromString(option->choices[i]));
-    return Py_BuildValue("sssddN", option->name, option->help, kinds[option->kind], option->initial,
-                         option->min, choices);
+    return Py_BuildValue("sssddNi", option->name, option->help, kinds[option->kind],
+                         option->initial, option->min, choices, option->position);
 }
 
 static PyObject *describe_operation(const visum_op *op)

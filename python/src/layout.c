@@ -57,10 +57,17 @@ axes find_table_axes(const array_view *table)
     return table->rank == 2 && table->shape[0] == 1 ? (axes){"hw"} : by_rank[table->rank];
 }
 
+/* A map or a further plane has one channel or two, which come last whatever the image's layout. */
+axes find_plane_axes(const array_view *plane)
+{
+    static const axes by_rank[] = {{""}, {"w"}, {"hw"}, {"hwc"}, {"nhwc"}};
+    return plane->rank == 3 && plane->shape[2] > 2 ? (axes){"nhw"} : by_rank[plane->rank];
+}
+
 axes find_result_axes(const visum_operand *output, axes input_axes, const visum_image *result)
 {
     const visum_operand_kind kind = output->kind;
-    const bool batched = has_axis(input_axes, 'n') || result->batch > 1;
+    const bool batched = has_axis(input_axes, 'n') || result->batch > 1 || output->batched;
     if (output->planar)
         return batched ? (axes){"nchw"} : (axes){"chw"};
     if (kind == VISUM_OPERAND_VECTOR && result->height > 1)
@@ -69,6 +76,9 @@ axes find_result_axes(const visum_operand *output, axes input_axes, const visum_
         return batched ? (axes){"nw"} : (axes){"w"};
     if (kind == VISUM_OPERAND_SCALAR)
         return batched ? (axes){"n"} : (axes){""};
+    if (output->mixes_channels && result->channels == 1 && strcmp(input_axes.letters, "hwc") == 0 &&
+        !batched)
+        return (axes){"hw"};
     if ((result->channels > 1 && !has_axis(input_axes, 'c')) ||
         (batched && !has_axis(input_axes, 'n')))
         return batched ? (axes){"nhwc"} : (axes){"hwc"};

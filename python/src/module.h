@@ -258,6 +258,7 @@ typedef struct axes {
 bool find_axes(axes *found, const array_view *view, const char *name, PyObject *layout);
 axes find_mask_axes(const array_view *mask, axes image_axes, const visum_image *image);
 axes find_table_axes(const array_view *table);
+axes find_plane_axes(const array_view *plane);
 axes find_result_axes(const visum_operand *output, axes input_axes, const visum_image *result);
 
 void set_image(visum_image *image, const array_view *view, axes order);

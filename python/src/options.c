@@ -66,19 +66,60 @@ PyObject *read_numbers(PyObject *value, const char *name)
     return memory;
 }
 
-static bool read_list(visum_list *field, option_values *values, const visum_option *option,
-                      PyObject *value)
+/* Keeps `memory` for as long as the options. Takes its reference. */
+static bool keep_numbers(visum_list *list, option_values *values, PyObject *memory)
 {
-    if (!PySequence_Check(value))
-        return refuse(option, value, "a sequence of numbers");
-    PyObject *memory = read_numbers(value, option->name);
     const bool ok = memory && (values->lists || (values->lists = PyList_New(0))) &&
                     PyList_Append(values->lists, memory) == 0;
     if (ok)
-        *field = (visum_list){(double *)PyByteArray_AsString(memory),
-                              PyByteArray_Size(memory) / (Py_ssize_t)sizeof(double)};
+        *list = (visum_list){(double *)PyByteArray_AsString(memory),
+                             PyByteArray_Size(memory) / (Py_ssize_t)sizeof(double)};
     Py_XDECREF(memory);
     return ok;
+}
+
+static bool read_list(visum_list *field, option_values *values, const visum_option *option,
+                      PyObject *value)
+{
+    if (!PySequence_Check(value) && !PyNumber_Check(value))
+        return refuse(option, value, "a number or a sequence of them");
+    return keep_numbers(field, values, read_numbers(value, option->name));
+}
+
+static bool read_matrix(visum_matrix *field, option_values *values, const visum_option *option,
+                        PyObject *value)
+{
+    PyObject *found =
+        PyObject_CallMethod(shared.frameworks, "read_matrix", "Os", value, option->name);
+    PyObject *memory = NULL;
+    long long rows = 0, columns = 0;
+    visum_list numbers = {0};
+    const bool ok = found && PyArg_ParseTuple(found, "OLL", &memory, &rows, &columns) &&
+                    keep_numbers(&numbers, values, Py_NewRef(memory));
+    *field = (visum_matrix){numbers.values, rows, columns};
+    Py_XDECREF(found);
+    return ok;
+}
+
+static bool read_pair(int32_t *field, const visum_option *option, PyObject *value)
+{
+    PyObject *items =
+        PySequence_Check(value) ? PySequence_Tuple(value) : PyTuple_Pack(2, value, value);
+    bool ok = items && (PyTuple_Size(items) == 2 ||
+                        fail(PyExc_ValueError, "%s is %R; it must be one integer or two",
+                             option->name, value));
+    for (int i = 0; i < 2 && ok; i++)
+        ok = read_whole(&field[i], option, PyTuple_GetItem(items, i));
+    Py_XDECREF(items);
+    return ok;
+}
+
+static bool read_switch(int32_t *field, const visum_option *option, PyObject *value)
+{
+    if (!PyNumber_Check(value))
+        return refuse(option, value, "True or False");
+    *field = PyObject_IsTrue(value);
+    return *field >= 0;
 }
 
 bool set_option(option_values *values, const visum_option *option, PyObject *value)
@@ -90,6 +131,9 @@ bool set_option(option_values *values, const visum_option *option, PyObject *val
     case VISUM_OPTION_INT: return read_whole(field, option, value);
     case VISUM_OPTION_REAL: return read_real(field, option, value);
     case VISUM_OPTION_CHOICE: return read_choice(field, option, value);
+    case VISUM_OPTION_SWITCH: return read_switch(field, option, value);
+    case VISUM_OPTION_PAIR: return read_pair(field, option, value);
+    case VISUM_OPTION_MATRIX: return read_matrix(field, values, option, value);
     default: return read_list(field, values, option, value);
     }
 }

@@ -162,3 +162,14 @@ def release_in_background() -> None:
             time.sleep(0.05)
 
     threading.Thread(target=release_until_none_is_left, name="visum-release", daemon=True).start()
+
+
+def read_matrix(value: Any, name: str) -> tuple[bytearray, int, int]:  # noqa: ANN401
+    """An option's doubles, rows and columns. A stack of matrices gives all their rows."""
+    try:
+        numbers = numpy.atleast_2d(numpy.asarray(value, numpy.float64))
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"{name} must be rows of numbers, on the host: {error}") from None
+    if not numbers.size:
+        raise ValueError(f"{name} is empty")
+    return bytearray(numbers.tobytes()), numbers.size // numbers.shape[-1], numbers.shape[-1]

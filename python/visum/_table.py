@@ -11,6 +11,15 @@ COMMON_HELP = {
     "layout": "'hw', 'hwc' or 'nhwc', which are assumed; or 'nhw', 'chw' or 'nchw'.",
 }
 
+ANNOTATIONS = {
+    "int": "int",
+    "real": "float",
+    "list": "float | Sequence[float]",
+    "switch": "bool",
+    "pair": "int | Sequence[int]",
+    "matrix": "ArrayLike",
+}
+
 
 class Operand(NamedTuple):
     name: str
@@ -27,22 +36,24 @@ class Option(NamedTuple):
     initial: float
     least: float
     choices: list[str]
+    position: int
 
     @property
     def default(self) -> int | float | str | None:
         """None for an empty list, and for a value that is chosen automatically."""
-        if self.kind == "list" or self.initial < self.least:
+        if self.kind in ("list", "matrix") or self.initial < self.least:
             return None
         if self.kind == "choice":
             return self.choices[int(self.initial)]
-        return int(self.initial) if self.kind == "int" else self.initial
+        if self.kind == "switch":
+            return bool(self.initial)
+        return self.initial if self.kind == "real" else int(self.initial)
 
     @property
     def annotation(self) -> str:
         if self.name == "dtype":
             return "object"
-        names = {"int": "int", "real": "float", "list": "Sequence[float]"}
-        name = names.get(self.kind, f"Literal{self.choices}")
+        name = ANNOTATIONS.get(self.kind, f"Literal{self.choices}")
         return f"{name} | None" if self.default is None else name
 
 
@@ -58,12 +69,26 @@ class Operation(NamedTuple):
     def result_name(self) -> str:
         return self.name.title().replace("_", "") + "Result"
 
+    def parameters(self, annotated: bool) -> list[str]:
+        """Its own, in order, with a star before those that need their names."""
+
+        def spell(each: Operand | Option) -> str:
+            annotation = each.annotation if isinstance(each, Option) else "_Array"
+            name = f"{each.name}: {annotation}" if annotated else each.name
+            if isinstance(each, Operand) and not each.optional:
+                return name
+            default = each.default if isinstance(each, Option) else None
+            return f"{name}{' = ' if annotated else '='}{default!r}"
+
+        placed = sorted((o for o in self.options if o.position), key=lambda o: o.position)
+        leading = [*(i for i in self.inputs if not (placed and i.optional)), *placed]
+        named = [each for each in (*self.inputs, *self.options) if each not in leading]
+        return [*map(spell, leading), "*", *map(spell, named)]
+
     @property
     def signature(self) -> str:
-        inputs = [i.name + ("=None" if i.optional else "") for i in self.inputs]
-        options = [f"{option.name}={option.default!r}" for option in self.options]
         common = [f"{name}=None" for name in COMMON_HELP]
-        return f"{self.name}({', '.join(['$module', '/', *inputs, '*', *options, *common])})"
+        return f"{self.name}({', '.join(['$module', '/', *self.parameters(False), *common])})"
 
     @property
     def docstring(self) -> str:

@@ -119,6 +119,16 @@ typedef struct visum_grid {
     int64_t shared_bytes; /* at most gpu->shared_limit, which is at least 48 KB */
 } visum_grid;
 
+/* Fills in a grid of tiles that cover `columns` by `rows` in each image. Returns how many. */
+static inline int64_t visum_plan_grid(tile_grid *grid, int64_t columns, int64_t rows,
+                                      visum_size tile, int64_t batch)
+{
+    const int64_t across = visum_div_up(columns, tile.width),
+                  down = visum_div_up(rows, tile.height);
+    *grid = (tile_grid){(uint32_t)across, (uint32_t)down};
+    return across * down * batch;
+}
+
 /* `arguments` is the kernel's one struct, which is copied. */
 void visum_launch(visum_call *call, const visum_module *module, const char *kernel, visum_grid grid,
                   const void *arguments);
@@ -126,6 +136,10 @@ void visum_launch(visum_call *call, const visum_module *module, const char *kern
 /* The same for a kernel that was not built in. `name` is for the trace. */
 void visum_launch_function(visum_call *call, cu_function function, const char *name,
                            visum_grid grid, const void *arguments);
+
+/* Copies from the host to scratch that is aligned to a word, at once or in stream order. On a GPU
+ * the bytes travel as kernels' arguments, so a graph's replay does not read them again. */
+void visum_write_table(visum_call *call, void *scratch, const void *from, int64_t size);
 
 /* Sets GPU memory to zero, in stream order. */
 void visum_clear(visum_call *call, void *memory, int64_t size);

@@ -71,8 +71,20 @@ static visum_status check_input(const visum_op_def *op, const visum_image *const
     return VISUM_OK;
 }
 
+static void take_size_of(const visum_image *dst, const visum_op_def *op, visum_any_options *options)
+{
+    const visum_option *option = op->options;
+    while (option->kind != VISUM_OPTION_PAIR)
+        option++;
+    visum_size *size = (visum_size *)(options->bytes + option->offset);
+    if (size->width == VISUM_AUTO && visum_min(dst->width, dst->height) > 0 &&
+        (double)visum_max(dst->width, dst->height) <= option->max)
+        *size = (visum_size){(int32_t)dst->width, (int32_t)dst->height};
+}
+
 visum_status visum_op_plan(const visum_op_def *op, const visum_image *const *inputs,
-                           const void *options, visum_any_options *resolved, visum_image *shapes)
+                           const visum_image *dst, const void *options, visum_any_options *resolved,
+                           visum_image *shapes)
 {
     if (!inputs)
         return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "inputs is NULL");
@@ -80,6 +92,8 @@ visum_status visum_op_plan(const visum_op_def *op, const visum_image *const *inp
         VISUM_TRY(check_input(op, inputs, i));
     VISUM_TRY(visum_resolve_options(op->options, op->info.option_count, op->info.options_size,
                                     options, resolved));
+    if (op->flags & VISUM_OP_FITS_DST && dst)
+        take_size_of(dst, op, resolved);
     if (op->plan)
         return op->plan(op, inputs, resolved, shapes);
     if (op->check)
@@ -102,6 +116,16 @@ visum_status visum_check_same_shape(const visum_image *image, const char *name,
                           visum_describe_shape(image).text, model_name,
                           visum_describe_shape(model).text);
     return VISUM_OK;
+}
+
+visum_status visum_check_channel_list(const visum_list *list, const char *name, int64_t channels)
+{
+    if (list->count <= 1 || list->count == channels)
+        return VISUM_OK;
+    return VISUM_FAIL(VISUM_ERROR_SHAPE,
+                      "%s has %" PRId64 " numbers for %" PRId64
+                      " channel%s; give one, or one for each",
+                      name, list->count, channels, channels == 1 ? "" : "s");
 }
 
 visum_status visum_check_writable(const visum_image *image, const char *name)

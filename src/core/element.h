@@ -91,4 +91,55 @@ VISUM_INLINE void visum_store_bits(void *element, int size, uint64_t bits)
         *(uint64_t *)element = bits;
 }
 
+/* Samples are the elements of u8, u16, s16 and f32, which a float holds exactly. */
+
+/* Calls `function(..., type)` with the type of a sample as a constant. */
+#define VISUM_WITH_SAMPLE_TYPE(type, function, ...)                                                \
+    ((type) == VISUM_U8    ? function(__VA_ARGS__, VISUM_U8)                                       \
+     : (type) == VISUM_U16 ? function(__VA_ARGS__, VISUM_U16)                                      \
+     : (type) == VISUM_S16 ? function(__VA_ARGS__, VISUM_S16)                                      \
+                           : function(__VA_ARGS__, VISUM_F32))
+
+VISUM_INLINE int visum_sample_size(visum_type type)
+{
+    return type == VISUM_U8 ? 1 : type == VISUM_F32 ? 4 : 2;
+}
+
+VISUM_INLINE float visum_sample_value(uint32_t bits, visum_type type)
+{
+    if (type == VISUM_F32)
+        return visum_float_from_bits(bits);
+    return (float)(type == VISUM_S16 ? (int16_t)bits : (int32_t)bits);
+}
+
+VISUM_INLINE uint32_t visum_sample_bits(float value, visum_type type)
+{
+    if (type == VISUM_F32)
+        return visum_float_bits(value);
+    if (type == VISUM_S16)
+        return (uint16_t)visum_narrow_s16(value);
+    return (uint32_t)visum_narrow_unsigned(value, type == VISUM_U8 ? 255 : 65535);
+}
+
+VISUM_INLINE uint32_t visum_read_bits(const uint8_t *row, int64_t index, visum_type type)
+{
+    return (uint32_t)visum_load_bits(row + index * visum_sample_size(type),
+                                     visum_sample_size(type));
+}
+
+VISUM_INLINE void visum_write_bits(uint8_t *row, int64_t index, visum_type type, uint32_t bits)
+{
+    visum_store_bits(row + index * visum_sample_size(type), visum_sample_size(type), bits);
+}
+
+VISUM_INLINE float visum_read_sample(const uint8_t *row, int64_t index, visum_type type)
+{
+    return visum_sample_value(visum_read_bits(row, index, type), type);
+}
+
+VISUM_INLINE void visum_write_sample(uint8_t *row, int64_t index, visum_type type, float value)
+{
+    visum_write_bits(row, index, type, visum_sample_bits(value, type));
+}
+
 #endif

@@ -274,3 +274,42 @@ void visum_fill_pixels(visum_call *call, const visum_image *dst, const uint8_t *
         visum_launch(call, &visum_module_move, "fill_elements", grid_for(args.move.count), &args);
     }
 }
+
+void visum_write_table(visum_call *call, void *scratch, const void *from, int64_t size)
+{
+    if (!call->gpu && visum_call_live(call))
+        memcpy(scratch, from, (size_t)size);
+    write_table_args args = {0};
+    for (int64_t at = 0; call->gpu && visum_call_live(call) && at < size; at += sizeof args.words) {
+        const int64_t bytes = visum_min(size - at, sizeof args.words);
+        args.to = (uint32_t *)((uint8_t *)scratch + at);
+        args.count = (int32_t)visum_div_up(bytes, 4);
+        memcpy(args.words, (const uint8_t *)from + at, (size_t)bytes);
+        visum_launch(call, &visum_module_move, "write_table",
+                     (visum_grid){visum_div_up(args.count, MOVE_THREADS), MOVE_THREADS, 0}, &args);
+    }
+}
+
+void visum_by_channels(visum_call *call, int64_t most,
+                       void (*driver)(visum_call *call, int64_t first_channel))
+{
+    const visum_image src = call->in[0], dst = call->out[0];
+    if (src.channels <= most) {
+        driver(call, 0);
+        return;
+    }
+    const size_t mark = visum_scratch_mark(call);
+    for (int64_t first = 0; first < src.channels; first += most) {
+        const int64_t count = visum_min(most, src.channels - first);
+        const visum_image from = visum_channels_of(&src, first, count);
+        const visum_image to = visum_channels_of(&dst, first, count);
+        call->in[0] = visum_scratch_image(call, src.type, src.width, src.height, count, src.batch);
+        call->out[0] = visum_scratch_image(call, dst.type, dst.width, dst.height, count, dst.batch);
+        visum_move(call, &from, &call->in[0]);
+        driver(call, first);
+        visum_move(call, &call->out[0], &to);
+        visum_scratch_rewind(call, mark);
+    }
+    call->in[0] = src;
+    call->out[0] = dst;
+}

@@ -113,3 +113,9 @@ VISUM_KERNEL(fill_elements, fill_elements_args, MOVE_THREADS, 1)
                          args.pixel[byte / 8] >> (byte % 8 * 8));
     }
 }
+
+VISUM_KERNEL(write_table, write_table_args, MOVE_THREADS, 1)
+{
+    if (visum_global_thread() < args.count)
+        args.to[visum_global_thread()] = args.words[visum_global_thread()];
+}

@@ -76,6 +76,10 @@ static inline bool visum_pixels_are_packed(const visum_image *image)
 /* Where the stream works: on a GPU, by a kernel, between any memory that it can reach. */
 void visum_move(visum_call *call, const visum_image *src, const visum_image *dst);
 
+/* Runs a driver that treats all channels alike on at most `most` of them at a time. */
+void visum_by_channels(visum_call *call, int64_t most,
+                       void (*driver)(visum_call *call, int64_t first_channel));
+
 /* By the CPU and at once, whatever the stream. */
 void visum_move_on_host(visum_call *call, const visum_image *src, const visum_image *dst);
 

@@ -40,4 +40,12 @@ typedef struct fill_elements_args {
     uint64_t pixel[FILL_MAX_PIXEL_BYTES / 8];
 } fill_elements_args;
 
+enum { TABLE_PIECE_WORDS = 1000 };
+
+typedef struct write_table_args {
+    uint32_t *to;
+    int32_t count;
+    uint32_t words[TABLE_PIECE_WORDS];
+} write_table_args;
+
 #endif

@@ -9,7 +9,8 @@
 
 enum {
     VISUM_TYPES_ALL = (1 << (VISUM_S64 + 1)) - 1,
-    VISUM_TYPES_PHOTO = 1 << VISUM_U8 | 1 << VISUM_U16 | 1 << VISUM_F32
+    VISUM_TYPES_PHOTO = 1 << VISUM_U8 | 1 << VISUM_U16 | 1 << VISUM_F32,
+    VISUM_TYPES_SAMPLE = VISUM_TYPES_PHOTO | 1 << VISUM_S16
 };
 
 enum {
@@ -17,7 +18,8 @@ enum {
     VISUM_OP_MOVES = 2,      /* its drivers take any layout, and on a GPU any memory, as it is */
     VISUM_OP_ANY_LAYOUT = 4, /* its drivers take any layout as it is */
     VISUM_OP_GENERATED = 8,  /* its kernels are written at run time */
-    VISUM_OP_RESCALES = 16   /* its tolerance is a fraction of the results, not of the inputs */
+    VISUM_OP_RESCALES = 16,  /* its tolerance is a fraction of the results, not of the inputs */
+    VISUM_OP_FITS_DST = 32   /* its one pair is a size, which by default is the output's */
 };
 
 /* A row of the benchmark. */
@@ -62,11 +64,15 @@ typedef struct visum_op_def {
     void (*gpu)(visum_call *call);
 
     /* Options for the differential tests, ended by NULL, that between them reach every path, each
-     * at small cost. A text is like "patch=1..9 norm=l2 h_channels=0..40": a range is drawn from, a
-     * list gets a value for each channel, a choice that is not named is drawn too, and the rest
-     * keep their defaults. */
+     * at small cost. A text is like "patch=1..9 norm=l2 size=3|5x1..9": a range or an alternative
+     * is drawn from, a choice or a switch that is not named is drawn too, and the rest keep their
+     * defaults. A list or a matrix is written out, as "1,0..9/2,3", or has a shape and one range,
+     * as "[1..5x3]-1..1". A list of one range gets a value for each channel. */
     const char *const *trials;
     const visum_bench_case *bench;
+    /* For both, where few shapes will do: changes one that was drawn for the first input into one
+     * that input `index` may have. A width of 0 leaves that input out. May be NULL. */
+    void (*suit)(int index, const void *options, visum_image *shape);
 } visum_op_def;
 
 #define VISUM_OP(name) extern const visum_op_def visum_op_def_##name;
@@ -77,6 +83,25 @@ static inline const visum_op_def *visum_op_def_of(const visum_op *op)
 {
     return (const visum_op_def *)op;
 }
+
+/* The start of the `info` of an operation with a table NAME_options for visum_NAME_options. */
+#define VISUM_OP_INFO(operation, inputs, outputs)                                                  \
+    .name = #operation, .input_count = (inputs), .output_count = (outputs),                        \
+    .option_count = VISUM_COUNT(operation##_options),                                              \
+    .options_size = sizeof(visum_##operation##_options)
+
+/* The public functions of an operation with options, one input and one output. */
+#define VISUM_DEFINE_FUNCTIONS(operation)                                                          \
+    void visum_##operation##_init(visum_##operation##_options *options, size_t size)               \
+    {                                                                                              \
+        visum_op_init_options(&visum_op_def_##operation.info, options, size);                      \
+    }                                                                                              \
+    visum_status visum_##operation(visum_stream *stream, const visum_image *src,                   \
+                                   const visum_image *dst,                                         \
+                                   const visum_##operation##_options *options)                     \
+    {                                                                                              \
+        return visum_op_run(&visum_op_def_##operation.info, stream, &src, &dst, options);          \
+    }
 
 /* Room for any operation's options. */
 typedef union visum_any_options {
@@ -92,9 +117,11 @@ void visum_init_options(const visum_option *table, int count, size_t size, void 
 visum_status visum_resolve_options(const visum_option *table, int count, size_t size,
                                    const void *given, visum_any_options *resolved);
 
-/* Checks the inputs, resolves the options and describes the outputs. */
+/* Checks the inputs, resolves the options and describes the outputs. `dst` is the first of those,
+ * not yet checked, or NULL. */
 visum_status visum_op_plan(const visum_op_def *op, const visum_image *const *inputs,
-                           const void *options, visum_any_options *resolved, visum_image *shapes);
+                           const visum_image *dst, const void *options, visum_any_options *resolved,
+                           visum_image *shapes);
 
 /* Checks the outputs against those shapes, and where all the operands lie. */
 visum_status visum_op_check_operands(const visum_op_def *op, const visum_stream *stream,
@@ -113,6 +140,17 @@ visum_status visum_check_place(const visum_stream *stream, const visum_image *im
 /* That two images have the same size, channels and batch count. */
 visum_status visum_check_same_shape(const visum_image *image, const char *name,
                                     const visum_image *model, const char *model_name);
+
+/* That a list has no value, one, or one for each channel. */
+visum_status visum_check_channel_list(const visum_list *list, const char *name, int64_t channels);
+
+static inline double visum_for_channel(const visum_list *list, int64_t channel, double otherwise)
+{
+    return list->count ? list->values[list->count == 1 ? 0 : channel] : otherwise;
+}
+
+/* A descriptor's `reach`, for work on each pixel by itself. */
+int64_t visum_reach_of_one_pixel(const void *options);
 
 /* That no two elements of an output share memory. */
 visum_status visum_check_writable(const visum_image *image, const char *name);

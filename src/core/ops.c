@@ -69,9 +69,15 @@ visum_status visum_op_shapes(const visum_op *op, const visum_image *const *input
     const char *outer = visum_error_scope(op->name);
     visum_any_options resolved;
     const visum_status status =
-        visum_op_plan(visum_op_def_of(op), inputs, options, &resolved, outputs);
+        visum_op_plan(visum_op_def_of(op), inputs, NULL, options, &resolved, outputs);
     visum_error_scope(outer);
     return status;
+}
+
+int64_t visum_reach_of_one_pixel(const void *options)
+{
+    (void)options;
+    return 0;
 }
 
 visum_status visum_op_reach(const visum_op *op, const void *options, int64_t *reach)

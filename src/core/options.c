@@ -10,9 +10,18 @@ const char *const visum_norm_names[] = {"l1", "l2", NULL};
 
 static size_t field_size(const visum_option *option)
 {
-    if (option->kind == VISUM_OPTION_LIST)
-        return sizeof(visum_list);
-    return option->kind == VISUM_OPTION_REAL ? sizeof(double) : sizeof(int32_t);
+    switch (option->kind) {
+    case VISUM_OPTION_LIST: return sizeof(visum_list);
+    case VISUM_OPTION_MATRIX: return sizeof(visum_matrix);
+    case VISUM_OPTION_PAIR: return sizeof(visum_size);
+    case VISUM_OPTION_REAL: return sizeof(double);
+    default: return sizeof(int32_t);
+    }
+}
+
+static bool has_many_values(const visum_option *option)
+{
+    return option->kind == VISUM_OPTION_LIST || option->kind == VISUM_OPTION_MATRIX;
 }
 
 void visum_init_options(const visum_option *table, int count, size_t size, void *options,
@@ -22,11 +31,13 @@ void visum_init_options(const visum_option *table, int count, size_t size, void 
     memset(&defaults, 0, size);
     defaults.size = (uint32_t)options_size;
     for (int i = 0; i < count; i++) {
-        const int32_t whole = table[i].kind == VISUM_OPTION_REAL ? 0 : (int32_t)table[i].initial;
-        if (table[i].kind == VISUM_OPTION_REAL)
-            memcpy(defaults.bytes + table[i].offset, &table[i].initial, sizeof(double));
-        else if (table[i].kind != VISUM_OPTION_LIST)
-            memcpy(defaults.bytes + table[i].offset, &whole, sizeof whole);
+        uint8_t *field = defaults.bytes + table[i].offset;
+        if (table[i].kind == VISUM_OPTION_REAL) {
+            memcpy(field, &table[i].initial, sizeof(double));
+        } else if (!has_many_values(&table[i])) {
+            const int32_t whole[] = {(int32_t)table[i].initial, (int32_t)table[i].initial};
+            memcpy(field, whole, table[i].kind == VISUM_OPTION_PAIR ? sizeof whole : sizeof *whole);
+        }
     }
     memset(options, 0, options_size);
     memcpy(options, &defaults, size < options_size ? size : options_size);
@@ -34,8 +45,7 @@ void visum_init_options(const visum_option *table, int count, size_t size, void 
 
 static visum_status check_number(const visum_option *option, double value)
 {
-    const bool may_be_automatic =
-        option->initial < option->min && option->kind != VISUM_OPTION_LIST;
+    const bool may_be_automatic = option->initial < option->min && !has_many_values(option);
     if (value <= option->max && (value >= option->min || may_be_automatic))
         return VISUM_OK;
     return VISUM_FAIL(value > option->max ? VISUM_ERROR_LIMIT : VISUM_ERROR_ARGUMENT,
@@ -48,7 +58,7 @@ static visum_status check_choice(const visum_option *option, int32_t value)
     for (int i = 0; option->choices[i]; i++)
         if (i == value || value == option->initial)
             return VISUM_OK;
-    char allowed[256] = "";
+    char allowed[512] = "";
     for (int i = 0; option->choices[i]; i++)
         visum_append(allowed, sizeof allowed, "%s%s (%d)", i ? ", " : "", option->choices[i], i);
     return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "%s is %d; it must be one of %s", option->name, value,
@@ -65,15 +75,40 @@ static visum_status check_list(const visum_option *option, const visum_list *lis
     return VISUM_OK;
 }
 
+static visum_status check_matrix(const visum_option *option, const visum_matrix *matrix)
+{
+    if (matrix->rows < 0 || matrix->columns < 0 || matrix->rows > INT32_MAX ||
+        matrix->columns > INT32_MAX || !matrix->rows != !matrix->columns)
+        return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "%s has %" PRId64 " rows of %" PRId64 " numbers",
+                          option->name, matrix->rows, matrix->columns);
+    return check_list(option, &(visum_list){matrix->values, matrix->rows * matrix->columns});
+}
+
+static visum_status check_pair(const visum_option *option, visum_size pair)
+{
+    const int32_t least = visum_min32(pair.width, pair.height);
+    const int32_t most = visum_max32(pair.width, pair.height);
+    if ((least >= option->min && most <= option->max) || (least == most && most == option->initial))
+        return VISUM_OK;
+    return VISUM_FAIL(most > option->max ? VISUM_ERROR_LIMIT : VISUM_ERROR_ARGUMENT,
+                      "%s is (%d, %d); both numbers must be from %.10g to %.10g", option->name,
+                      pair.width, pair.height, option->min, option->max);
+}
+
 static visum_status check_option(const visum_option *option, const uint8_t *options)
 {
     union {
         int32_t whole;
         double real;
         visum_list list;
+        visum_size pair;
+        visum_matrix matrix;
     } field;
     memcpy(&field, options + option->offset, field_size(option));
     switch (option->kind) {
+    case VISUM_OPTION_PAIR: return check_pair(option, field.pair);
+    case VISUM_OPTION_MATRIX: return check_matrix(option, &field.matrix);
+    case VISUM_OPTION_SWITCH:
     case VISUM_OPTION_INT: return check_number(option, field.whole);
     case VISUM_OPTION_REAL: return check_number(option, field.real);
     case VISUM_OPTION_CHOICE: return check_choice(option, field.whole);

@@ -40,6 +40,13 @@
 #define VISUM_NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 
+/* Before a loop that the compiler is to vectorise, whose turns do not depend on one another. */
+#if defined(__clang__)
+#define VISUM_INDEPENDENT
+#else
+#define VISUM_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 __extension__ typedef unsigned __int128 visum_u128;
 
 /* Only correctly rounded functions belong here: others differ between libm and the GPU. */
@@ -67,6 +74,27 @@ VISUM_INLINE float visum_rintf(float x)
 VISUM_INLINE float visum_fabsf(float x)
 {
     return VISUM_MATH(fabsf)(x);
+}
+
+VISUM_INLINE float visum_floorf(float x)
+{
+    return VISUM_MATH(floorf)(x);
+}
+
+VISUM_INLINE double visum_floor(double x)
+{
+    return VISUM_MATH(floor)(x);
+}
+
+VISUM_INLINE float visum_fmaxf(float a, float b)
+{
+    return VISUM_MATH(fmaxf)(a, b);
+}
+
+/* Baseline x86-64 must emulate it, slowly. */
+VISUM_INLINE float visum_fmaf(float a, float b, float c)
+{
+    return VISUM_MATH(fmaf)(a, b, c);
 }
 
 VISUM_INLINE bool visum_is_finite(double x)
@@ -112,6 +140,16 @@ VISUM_INLINE uint64_t visum_double_bits(double value)
     } pun;
     pun.value = value;
     return pun.bits;
+}
+
+/* For a kernel's argument that stands in for a load. clang would choose between the two addresses,
+ * and copy all the arguments to local memory for that. */
+VISUM_INLINE uint32_t visum_in_register(uint32_t value)
+{
+#if defined(__CUDA__)
+    asm("" : "+r"(value));
+#endif
+    return value;
 }
 
 VISUM_INLINE int32_t visum_min32(int32_t a, int32_t b)
@@ -160,6 +198,11 @@ VISUM_INLINE int32_t visum_narrow_unsigned(float x, float max)
     return (int32_t)visum_rintf(x > 0 ? (x < max ? x : max) : 0);
 }
 
+VISUM_INLINE int32_t visum_narrow_s16(float x)
+{
+    return (int32_t)visum_rintf(x > -32768 ? (x < 32767 ? x : 32767) : x < 0 ? -32768 : 0);
+}
+
 /* Interleaved images with no gap between pixels: all that a kernel needs of a visum_image. */
 typedef struct visum_view {
     uint8_t *data;
@@ -171,6 +214,11 @@ VISUM_INLINE uint8_t *visum_row(const visum_view *view, int64_t image, int64_t y
 {
     return view->data + image * view->batch_stride + y * view->row_stride;
 }
+
+/* How many tiles each image has, for a kernel whose blocks take one each. */
+typedef struct tile_grid {
+    uint32_t across, down;
+} tile_grid;
 
 /* The position in 0..size-1 that stands for position i, however far outside that lies; -1 for the
  * constant border. */

@@ -149,7 +149,8 @@ visum_status visum_op_run(const visum_op *op, visum_stream *stream,
     call.options = &resolved;
     call.op = def;
     if (call.status >= 0)
-        call.status = visum_op_plan(def, inputs, options, &resolved, shapes);
+        call.status =
+            visum_op_plan(def, inputs, outputs ? outputs[0] : NULL, options, &resolved, shapes);
     if (call.status >= 0)
         call.status = visum_op_check_operands(def, stream, inputs, outputs, shapes);
     if (call.status >= 0)

@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef VISUM_HAS_KERNELS
+#include <zlib.h>
+#endif
+
 #include "core/memory.h"
 #include "core/status.h"
 
@@ -21,13 +25,39 @@ typedef struct visum_loaded_kernel {
     struct visum_loaded_kernel *next;
 } loaded_kernel;
 
+char *visum_module_unzip(const visum_module *module)
+{
+    uint32_t size = 0; /* which ends a gzip file */
+    memcpy(&size, module->gzip_end - sizeof size, sizeof size);
+    char *text = visum_new((size_t)size + 1);
+#ifdef VISUM_HAS_KERNELS
+    z_stream zip = {.next_in = (Bytef *)module->ptx,
+                    .avail_in = (uInt)(module->gzip_end - module->ptx),
+                    .next_out = (Bytef *)text,
+                    .avail_out = size};
+    if (text &&
+        (inflateInit2(&zip, MAX_WBITS + 16) != Z_OK || inflate(&zip, Z_FINISH) != Z_STREAM_END)) {
+        visum_set_error(VISUM_ERROR_OUT_OF_MEMORY, "no memory to unpack module %s", module->name);
+        free(text);
+        text = NULL;
+    }
+    inflateEnd(&zip);
+#endif
+    return text;
+}
+
 visum_status visum_module_compile(cu_module *handle, const visum_module *module)
 {
+    char *unzipped = module->gzip_end ? visum_module_unzip(module) : NULL;
+    if (module->gzip_end && !unzipped)
+        return VISUM_ERROR_OUT_OF_MEMORY;
     char complaints[VISUM_MESSAGE_SIZE / 2] = "";
     int options[] = {VCU_JIT_ERROR_LOG_BUFFER, VCU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {complaints, visum_cu_address(sizeof complaints)};
     const visum_status status =
-        VISUM_CU(cuModuleLoadDataEx, handle, module->ptx, VISUM_COUNT(options), options, values);
+        VISUM_CU(cuModuleLoadDataEx, handle, unzipped ? unzipped : module->ptx,
+                 VISUM_COUNT(options), options, values);
+    free(unzipped);
     if (status < 0 && complaints[0])
         visum_report(VISUM_LOG_WARNING, "the driver refused module %s: %s", module->name,
                      complaints);

@@ -10,6 +10,7 @@
 typedef struct visum_module {
     const char *name;
     const char *ptx;
+    const char *gzip_end; /* where `ptx` ends if it is gzipped; NULL if it is text */
 } visum_module;
 
 /* These come from the build too. */
@@ -25,6 +26,9 @@ typedef struct visum_module_cache {
     struct visum_loaded_module *modules;
     struct visum_loaded_kernel *_Atomic kernels[VISUM_MODULE_BUCKETS];
 } visum_module_cache;
+
+/* The text of a gzipped module, to free(); or NULL and a message. */
+char *visum_module_unzip(const visum_module *module);
 
 /* Into the current context. */
 visum_status visum_module_compile(cu_module *handle, const visum_module *module);

@@ -100,6 +100,19 @@ VISUM_INLINE uint64_t visum_atomic_add64(uint64_t *address, uint64_t value)
     return VISUM_ATOMIC_ADD((unsigned long long *)address, (unsigned long long)value);
 }
 
+/* These two are for global memory. */
+
+VISUM_INLINE void visum_atomic_or32(uint32_t *address, uint32_t value)
+{
+    asm volatile("red.global.or.b32 [%0], %1;" ::"l"(address), "r"(value) : "memory");
+}
+
+VISUM_INLINE uint32_t visum_atomic_exchange32(uint32_t *address, uint32_t value)
+{
+    asm volatile("atom.global.exch.b32 %0, [%1], %0;" : "+r"(value) : "l"(address) : "memory");
+    return value;
+}
+
 /* The whole GPU sees this thread's earlier writes before its later ones. */
 VISUM_INLINE void visum_fence(void)
 {
@@ -111,6 +124,13 @@ VISUM_INLINE uint64_t visum_load_fresh64(const uint64_t *address)
 {
     uint64_t value;
     asm volatile("ld.volatile.u64 %0, [%1];" : "=l"(value) : "l"(address) : "memory");
+    return value;
+}
+
+VISUM_INLINE uint32_t visum_load_fresh32(const uint32_t *address)
+{
+    uint32_t value;
+    asm volatile("ld.volatile.global.u32 %0, [%1];" : "=r"(value) : "l"(address) : "memory");
     return value;
 }
 
@@ -134,12 +154,32 @@ VISUM_INLINE visum_words4 visum_load16(const void *address)
     return v;
 }
 
+VISUM_INLINE uint32_t visum_load4(const void *address)
+{
+    uint32_t word;
+    asm("ld.global.nc.u32 %0, [%1];" : "=r"(word) : "l"(address));
+    return word;
+}
+
 /* To global memory. */
 VISUM_INLINE void visum_store16(void *address, visum_words4 v)
 {
     asm volatile("st.global.v4.u32 [%4], {%0, %1, %2, %3};" ::"r"(v.word[0]), "r"(v.word[1]),
                  "r"(v.word[2]), "r"(v.word[3]), "l"(address)
                  : "memory");
+}
+
+VISUM_INLINE void visum_store8(void *address, uint32_t low, uint32_t high)
+{
+    asm volatile("st.global.v2.u32 [%2], {%0, %1};" ::"r"(low), "r"(high), "l"(address) : "memory");
+}
+
+/* As visum_narrow_unsigned(x, 255). */
+VISUM_INLINE uint32_t visum_round_to_u8(float x)
+{
+    uint32_t result;
+    asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(result) : "f"(x));
+    return result;
 }
 
 /* Two floats as f16, rounded to nearest with ties to even. */
@@ -158,6 +198,43 @@ VISUM_INLINE uint32_t visum_pack_f16(float low, float high)
 VISUM_INLINE uint32_t visum_dot4(uint32_t a, uint32_t b, uint32_t sum)
 {
     asm("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+    return sum;
+}
+
+/* The same, with the bytes of `b` signed. */
+VISUM_INLINE uint32_t visum_dot4_mixed(uint32_t a, uint32_t b, uint32_t sum)
+{
+    asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+    return sum;
+}
+
+/* `sum` plus the dot product of two u16 with the low or the high two of four u8. */
+VISUM_INLINE uint32_t visum_dot2(uint32_t pair, uint32_t bytes, bool high, uint32_t sum)
+{
+    if (high)
+        asm("dp2a.hi.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(pair), "r"(bytes));
+    else
+        asm("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(pair), "r"(bytes));
+    return sum;
+}
+
+/* Of s16 with u8. */
+VISUM_INLINE uint32_t visum_dot2_mixed(uint32_t pair, uint32_t bytes, bool high, uint32_t sum)
+{
+    if (high)
+        asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(pair), "r"(bytes));
+    else
+        asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(pair), "r"(bytes));
+    return sum;
+}
+
+/* Of s16 with s8. */
+VISUM_INLINE uint32_t visum_dot2_signed(uint32_t pair, uint32_t bytes, bool high, uint32_t sum)
+{
+    if (high)
+        asm("dp2a.hi.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(pair), "r"(bytes));
+    else
+        asm("dp2a.lo.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(pair), "r"(bytes));
     return sum;
 }
 

@@ -11,6 +11,9 @@ enum { BLOCK_BYTES = 16, BLOCKS = VECTOR_BYTES / BLOCK_BYTES };
 VISUM_INLINE vu8 vu8_load_blocks(const uint8_t *from, int64_t stride);
 VISUM_INLINE void vu8_store_blocks(uint8_t *to, int64_t stride, vu8 v);
 
+/* Block i lies at offsets[i]. */
+VISUM_INLINE vu8 vu8_gather_blocks(const uint8_t *from, const int32_t *offsets);
+
 /* Byte i is byte index[i] of its own block of `table`, or 0 if that index is 128 or more. Baseline
  * x86-64 must emulate it, slowly: see VECTOR_HAS_LOOKUP. */
 VISUM_INLINE vu8 vu8_lookup(vu8 table, vu8 index);
@@ -102,6 +105,21 @@ VISUM_INLINE vu8 vu8_load_blocks(const uint8_t *from, int64_t stride)
 #else
     (void)stride;
     return vu8_load(from);
+#endif
+}
+
+VISUM_INLINE vu8 vu8_gather_blocks(const uint8_t *from, const int32_t *offsets)
+{
+#if defined(VISUM_ISA_avx512)
+    __m512i v = _mm512_castsi128_si512(_mm_loadu_si128((const void *)(from + offsets[0])));
+    v = _mm512_inserti32x4(v, _mm_loadu_si128((const void *)(from + offsets[1])), 1);
+    v = _mm512_inserti32x4(v, _mm_loadu_si128((const void *)(from + offsets[2])), 2);
+    return (vu8)_mm512_inserti32x4(v, _mm_loadu_si128((const void *)(from + offsets[3])), 3);
+#elif defined(VISUM_ISA_avx2)
+    return (vu8)_mm256_loadu2_m128i((const void *)(from + offsets[1]),
+                                    (const void *)(from + offsets[0]));
+#else
+    return vu8_load(from + offsets[0]);
 #endif
 }
 

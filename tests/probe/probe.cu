@@ -17,6 +17,15 @@ VISUM_KERNEL(probe_primitives, probe_args, PROBE_THREADS, 1)
     self->sum32 = visum_warp_sum32(a);
     self->sum64 = visum_warp_sum64((uint64_t)a * b);
     self->dot = visum_dot4(a, b, c);
+    self->mixed_dot = visum_dot4_mixed(a, b, c);
+    self->pair_dots[0] = visum_dot2(a, b, c & 1, c);
+    self->pair_dots[1] = visum_dot2_mixed(a, b, c & 1, c);
+    self->pair_dots[2] = visum_dot2_signed(a, b, c & 1, c);
+    self->rounded = visum_round_to_u8(probe_float(a, b));
+    visum_atomic_exchange32(&self->swapped, a);
+    visum_atomic_or32(&self->swapped, b);
+    self->replaced =
+        visum_atomic_exchange32(&self->swapped, c) + visum_load_fresh32(&self->swapped);
     self->difference = visum_absdiff4(a, b);
     self->permuted = visum_permute(a, b, c & 0xffff);
     self->halves = visum_pack_f16(visum_float_from_bits(a & 0xbfffffff), (float)(b >> 15));

@@ -12,7 +12,14 @@ typedef struct probe_thread {
     uint32_t neighbour, shuffled, ballot, sum32, dot, difference, permuted, funnelled, ticket;
     uint64_t sum64, shuffled64;
     uint32_t loaded[4], halves;
+    uint32_t mixed_dot, pair_dots[3], rounded, swapped, replaced;
 } probe_thread;
+
+/* Any float, or a quarter near the range of a byte. */
+VISUM_INLINE float probe_float(uint32_t a, uint32_t b)
+{
+    return b & 1 ? visum_float_from_bits(a) : (float)(a % 1100) / 4 - 9;
+}
 
 typedef struct probe_memory {
     probe_thread threads[PROBE_BLOCKS * PROBE_THREADS];

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "simd/simd.h"
+#include "simd/samples.h"
 #include "support/devices.h"
 #include "support/guarded.h"
 
@@ -158,6 +158,45 @@ static void check_integers(const lanes *a, const lanes *b)
     }
 }
 
+static void check_packing(const lanes *a, const lanes *b)
+{
+    const vs32 x = a->vector, y = b->vector;
+    for (int i = 0; i < VECTOR_BYTES; i++) {
+        const int in_block = i / 16 * 8 + i % 8;
+        EXPECT(vu8_pack((vs16)x, (vs16)y)[i] ==
+               visum_clamp32((i < LANES16 ? a : b)->s16[i % LANES16], 0, 255));
+        EXPECT(vu8_pack_blocks((vs16)x, (vs16)y)[i] ==
+               visum_clamp32((i % 16 < 8 ? a : b)->s16[in_block], 0, 255));
+    }
+    for (int i = 0; i < LANES16; i++) {
+        EXPECT(vs16_pack_blocks(x, y)[i] ==
+               visum_clamp32((i % 8 < 4 ? x : y)[i / 8 * 4 + i % 4], INT16_MIN, INT16_MAX));
+        EXPECT(vs16_pack(x, y)[i] ==
+               visum_clamp32((i < LANES32 ? x : y)[i % LANES32], INT16_MIN, INT16_MAX));
+        EXPECT(vu16_multiply_high((vu16)x, (vu16)y)[i] == (uint32_t)a->u16[i] * b->u16[i] >> 16);
+    }
+    for (int i = 0; i < LANES32; i++) {
+        const vs32 offsets = (vs32)((vu32)y % (VECTOR_BYTES - 3));
+        int32_t word = 0;
+        memcpy(&word, a->u8 + offsets[i], sizeof word);
+        EXPECT(vs32_gather_bytes(at_end(a, VECTOR_BYTES), offsets)[i] == word);
+        EXPECT((vs32_signs(x) >> i & 1) == (x[i] < 0) && !(vs32_signs(x) >> LANES32));
+    }
+}
+
+static void check_samples(const lanes *whole, const lanes *real, visum_type type, int count)
+{
+    const size_t size = (size_t)visum_sample_size(type);
+    const vf32 loaded = vf32_load_samples(at_end(whole, size * LANES32), type);
+    uint8_t *stored = memory_end - size * (size_t)count;
+    vf32_store_samples(stored, type, (vf32)real->vector, count);
+    for (int i = 0; i < LANES32; i++) {
+        EXPECT(same_float(loaded[i], visum_read_sample(whole->u8, i, type)));
+        EXPECT(i >= count ||
+               visum_read_bits(stored, i, type) == visum_sample_bits(real->f32[i], type));
+    }
+}
+
 static void check_floats(const lanes *a, const lanes *b, const lanes *c)
 {
     const vf32 x = (vf32)a->vector, y = (vf32)b->vector, z = (vf32)c->vector;
@@ -193,6 +232,10 @@ int VISUM_SIMD(check_primitives)(void)
         check_parts(&whole[0], &whole[1], round % (LANES16 + 1));
         check_rearranging(&whole[0], &whole[1]);
         check_integers(&whole[0], &whole[1]);
+        check_packing(&whole[0], &whole[1]);
+        check_samples(&whole[0], &real[0],
+                      (visum_type[]){VISUM_U8, VISUM_U16, VISUM_S16, VISUM_F32}[round % 4],
+                      round / 4 % LANES32 + 1);
         check_floats(&real[0], &real[1], &real[2]);
     }
     guarded_destroy(&memory);

@@ -168,7 +168,7 @@ static void draw_input(test_case *drawn, int index, visum_image shape)
 {
     const visum_operand *operand = &drawn->op->inputs[index];
     random_state *random = &drawn->random;
-    if (operand->optional && random_one_in(random, 2))
+    if (operand->optional && !drawn->op->suit && random_one_in(random, 2))
         return;
     const bool is_mask = operand->kind == VISUM_OPERAND_MASK;
     if (!(operand->types >> shape.type & 1))
@@ -187,9 +187,15 @@ static void draw_input(test_case *drawn, int index, visum_image shape)
         shape = draw_table_shape(operand, &shape, random);
     if (is_mask && random_one_in(random, 2))
         shape.batch = 1;
+    if (drawn->op->suit)
+        drawn->op->suit(index, &drawn->options.options, &shape);
+    if (!shape.width)
+        return;
     case_operand *input = &drawn->in[index];
     *input = draw_operand(drawn, operand, &shape, true);
     draw_contents(&input->values, is_mask ? CONTENTS_MASK : drawn->contents, random);
+    if (operand->kind == VISUM_OPERAND_MAP && !random_one_in(random, 3))
+        draw_positions(&input->values, &drawn->in[0].values, index - 1, random);
 
     /* Through the layout and back, so that the values repeat where it does. */
     const visum_image bytes = visum_dense_image(VISUM_U8, input->where.size, 1, 1, 1);

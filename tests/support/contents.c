@@ -132,3 +132,16 @@ void draw_contents(const visum_image *image, contents_kind kind, random_state *r
                                                    : draw_extreme(type, random));
     }
 }
+
+void draw_positions(const visum_image *map, const visum_image *image, int first_axis,
+                    random_state *random)
+{
+    const double sizes[] = {(double)image->width, (double)image->height};
+    const bool are_whole = random_one_in(random, 4);
+    for (int64_t i = 0; i < element_count(map); i++) {
+        const double share = random_one_in(random, 30) ? 3 * random_unit(random) - 1
+                                                       : 0.1 + 0.8 * random_unit(random);
+        const double position = share * sizes[(first_axis + i % map->channels) % 2];
+        set_element(map, i, bits_near(are_whole ? rint(position) : position, map->type));
+    }
+}

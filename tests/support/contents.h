@@ -29,4 +29,8 @@ static inline int64_t element_count(const visum_image *image)
     return image->width * image->height * image->channels * image->batch;
 }
 
+/* Places that mostly lie inside `image`. The first channel is along x for a `first_axis` of 0. */
+void draw_positions(const visum_image *map, const visum_image *image, int first_axis,
+                    random_state *random);
+
 #endif

@@ -1,6 +1,7 @@
 #include "support/kernels.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "support/devices.h"
@@ -15,7 +16,8 @@ kernel_record *kernel_records(void)
         return records;
     kernel_record *next = records;
     for (const visum_module *const *module = visum_modules; *module; module++) {
-        for (const char *at = (*module)->ptx; (at = strstr(at, directive)); next++) {
+        char *text = visum_module_unzip(*module);
+        for (const char *at = text; (at = strstr(at, directive)); next++) {
             at += strlen(directive);
             const int length = (int)strcspn(at, "(");
             if (next == records + MAX_KERNELS || length >= VISUM_KERNEL_NAME_SIZE)
@@ -23,6 +25,7 @@ kernel_record *kernel_records(void)
             snprintf(next->name, sizeof next->name, "%.*s", length, at);
             next->module = *module;
         }
+        free(text);
     }
     return records;
 }

@@ -20,26 +20,58 @@ static const char *find_value(const char *text, const char *name)
     return NULL;
 }
 
-static double draw_number(const char *value, bool whole, random_state *random)
+/* A part of a text. */
+typedef struct word {
+    char text[256];
+} word;
+
+static word cut_word(const char *text, const char *endings)
+{
+    word part;
+    snprintf(part.text, sizeof part.text, "%.*s", (int)strcspn(text, endings), text);
+    return part;
+}
+
+static word draw_alternative(const char *text, random_state *random)
+{
+    int64_t bars = 0;
+    for (const char *at = text; *at; at++)
+        bars += *at == '|';
+    for (int64_t skipped = random && bars ? random_between(random, 0, bars) : 0; skipped; skipped--)
+        text += strcspn(text, "|") + 1;
+    return cut_word(text, "|");
+}
+
+static double draw_number(const char *text, bool whole, random_state *random)
 {
     /* In "1..9", strtod() takes the first dot as the number's. */
-    const double low = strtod(value, NULL);
-    const char *dots = strstr(value, "..");
-    if (!random || !dots || dots > value + strcspn(value, " "))
+    const word range = draw_alternative(text, random);
+    const double low = strtod(range.text, NULL);
+    const char *dots = strstr(range.text, "..");
+    if (!random || !dots)
         return low;
     const double high = strtod(dots + 2, NULL);
     return whole ? (double)random_between(random, (int64_t)low, (int64_t)high)
                  : low + (high - low) * random_unit(random);
 }
 
+/* With no "x", one number serves for both. */
+static visum_size draw_pair(const char *text, random_state *random)
+{
+    const int32_t first = (int32_t)draw_number(cut_word(text, "x").text, true, random);
+    const char *cross = strchr(text, 'x');
+    return (visum_size){first, cross ? (int32_t)draw_number(cross + 1, true, random) : first};
+}
+
 static int32_t draw_choice(const visum_option *option, const char *value, random_state *random)
 {
-    const size_t length = value ? strcspn(value, " ") : 0;
+    const word name = draw_alternative(value ? value : "", random);
     int32_t count = 0;
     for (; option->choices[count]; count++)
-        if (value && strncmp(option->choices[count], value, length) == 0 &&
-            !option->choices[count][length])
+        if (strcmp(option->choices[count], name.text) == 0)
             return count;
+    if (strcmp(name.text, "auto") == 0)
+        return (int32_t)option->initial;
     if (value || !count)
         reject(option->name);
     /* An automatic default is the usual case. */
@@ -47,15 +79,45 @@ static int32_t draw_choice(const visum_option *option, const char *value, random
     return keeps_default ? (int32_t)option->initial : (int32_t)random_between(random, 0, count - 1);
 }
 
-static void set_list(parsed_options *parsed, void *field, const char *value, int64_t channels,
-                     random_state *random)
+static int32_t draw_whole(const visum_option *option, const char *value, random_state *random)
 {
-    const visum_list list = {parsed->list_values, visum_min(channels, OPTION_LIST_CAPACITY)};
-    for (int64_t c = 0; c < list.count; c++) {
-        parsed->list_values[c] = draw_number(value, false, random);
-        visum_append(parsed->text, sizeof parsed->text, "%.17g,", parsed->list_values[c]);
+    if (option->kind == VISUM_OPTION_CHOICE)
+        return draw_choice(option, value, random);
+    if (value)
+        return (int32_t)draw_number(value, true, random);
+    return random ? (int32_t)random_between(random, 0, 1) : (int32_t)option->initial;
+}
+
+static void add_value(parsed_options *parsed, const char *text, random_state *random)
+{
+    if (parsed->value_count == OPTION_VALUE_CAPACITY)
+        reject(text);
+    parsed->values[parsed->value_count] = draw_number(text, false, random);
+    visum_append(parsed->text, sizeof parsed->text, "%.17g,",
+                 parsed->values[parsed->value_count++]);
+}
+
+static visum_matrix draw_values(parsed_options *parsed, const char *text, int64_t channels,
+                                random_state *random)
+{
+    const int first = parsed->value_count;
+    visum_size shape = {(int32_t)channels, 1};
+    if (text[0] == '[') {
+        shape = draw_pair(cut_word(text + 1, "]").text, random);
+        text += strcspn(text, "]") + 1;
     }
-    memcpy(field, &list, sizeof list);
+    if (!strpbrk(text, ",/")) {
+        for (int i = 0; i < shape.width * shape.height; i++)
+            add_value(parsed, text, random);
+        return (visum_matrix){parsed->values + first, shape.height, shape.width};
+    }
+    for (char ending = ','; ending; ending = *text++) {
+        shape.height += ending == '/';
+        add_value(parsed, cut_word(text, ",/").text, random);
+        text += strcspn(text, ",/");
+    }
+    return (visum_matrix){parsed->values + first, shape.height,
+                          (parsed->value_count - first) / shape.height};
 }
 
 static void set_option(parsed_options *parsed, const visum_option *option, const char *value,
@@ -64,17 +126,19 @@ static void set_option(parsed_options *parsed, const visum_option *option, const
     void *field = parsed->options.bytes + option->offset;
     visum_append(parsed->text, sizeof parsed->text, " %s=", option->name);
     if (option->kind == VISUM_OPTION_LIST) {
-        set_list(parsed, field, value, channels, random);
+        const visum_matrix drawn = draw_values(parsed, value, channels, random);
+        *(visum_list *)field = (visum_list){drawn.values, drawn.rows * drawn.columns};
+    } else if (option->kind == VISUM_OPTION_MATRIX) {
+        *(visum_matrix *)field = draw_values(parsed, value, 1, random);
+    } else if (option->kind == VISUM_OPTION_PAIR) {
+        const visum_size pair = *(visum_size *)field = draw_pair(value, random);
+        visum_append(parsed->text, sizeof parsed->text, "%dx%d", pair.width, pair.height);
     } else if (option->kind == VISUM_OPTION_REAL) {
-        const double real = draw_number(value, false, random);
-        memcpy(field, &real, sizeof real);
-        visum_append(parsed->text, sizeof parsed->text, "%.17g", real);
+        *(double *)field = draw_number(value, false, random);
+        visum_append(parsed->text, sizeof parsed->text, "%.17g", *(double *)field);
     } else {
-        const int32_t whole = option->kind == VISUM_OPTION_INT
-                                  ? (int32_t)draw_number(value, true, random)
-                                  : draw_choice(option, value, random);
-        memcpy(field, &whole, sizeof whole);
-        visum_append(parsed->text, sizeof parsed->text, "%d", whole);
+        *(int32_t *)field = draw_whole(option, value, random);
+        visum_append(parsed->text, sizeof parsed->text, "%d", *(int32_t *)field);
     }
 }
 
@@ -90,8 +154,10 @@ void parse_option_text(parsed_options *parsed, const visum_op *op, const char *t
     for (int32_t i = 0; i < op->option_count; i++) {
         const visum_option *option = visum_op_option(op, i);
         const char *value = find_value(text, option->name);
-        if (value || option->kind == VISUM_OPTION_CHOICE)
-            set_option(parsed, option, value, channels, random);
+        if (value)
+            set_option(parsed, option, cut_word(value, " ").text, channels, random);
+        else if (option->kind == VISUM_OPTION_CHOICE || option->kind == VISUM_OPTION_SWITCH)
+            set_option(parsed, option, NULL, channels, random);
         unused -= value != NULL;
     }
     if (unused)

@@ -5,12 +5,13 @@
 #include "core/op.h"
 #include "support/random.h"
 
-enum { OPTION_LIST_CAPACITY = 64 };
+enum { OPTION_VALUE_CAPACITY = 2048 };
 
 /* It points into itself, so it cannot be copied. */
 typedef struct parsed_options {
     visum_any_options options;
-    double list_values[OPTION_LIST_CAPACITY];
+    double values[OPTION_VALUE_CAPACITY]; /* of its lists and matrices */
+    int value_count;
     char text[512]; /* what was drawn, for messages */
 } parsed_options;
 

@@ -14,7 +14,8 @@ static const visum_option threshold_options[] = {
     {"method", "otsu finds each channel's threshold, in place of the given one",
      VISUM_OPTION_CHOICE, offsetof(visum_threshold_options, method),
      .choices = (const char *const[]){"fixed", "otsu", NULL}},
-    REAL_OPTION(visum_threshold_options, threshold, "values above this pass", 0),
+    {"threshold", "values above this pass", VISUM_OPTION_REAL,
+     offsetof(visum_threshold_options, threshold), 0, -DBL_MAX, DBL_MAX, .position = 1},
     REAL_OPTION(visum_threshold_options, max_value, "what the binary kinds give", 255),
 };
 

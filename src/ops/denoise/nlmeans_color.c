@@ -1,5 +1,6 @@
 /* Non-local means on lightness and on colour apart. */
 #include "ops/denoise/nlmeans_color.h"
+#include "ops/color/color.h"
 #include "ops/denoise/nlmeans_host.h"
 
 extern const visum_module visum_module_nlmeans_color;
@@ -43,15 +44,6 @@ static void launch(visum_call *call, const char *kernel, int64_t threads,
     visum_launch(call, &visum_module_nlmeans_color, kernel, grid, conversion);
 }
 
-static void make_table(visum_call *call, lab_conversion *conversion)
-{
-    conversion->table = visum_scratch(call, LAB_TABLE_SIZE * sizeof(int32_t));
-    if (call->gpu)
-        launch(call, "nlmeans_lab_table", LAB_TABLE_SIZE, conversion);
-    for (int32_t i = 0; !call->gpu && visum_call_live(call) && i < LAB_TABLE_SIZE; i++)
-        conversion->table[i] = lab_table_entry(i);
-}
-
 static void convert(visum_call *call, lab_conversion conversion, const visum_image *color,
                     const visum_image lab[2], bool to_lab)
 {
@@ -70,9 +62,9 @@ static void filter(visum_call *call, nlmeans_runner run)
 {
     const visum_nlmeans_color_options *options = call->options;
     const visum_image *src = &call->in[0];
-    lab_conversion conversion = {.channels = (int32_t)src->channels,
+    lab_conversion conversion = {.table = visum_lab_table(call),
+                                 .channels = (int32_t)src->channels,
                                  .red = options->order == VISUM_ORDER_RGB ? 0 : 2};
-    make_table(call, &conversion);
     /* Lightness, then the two channels of colour. */
     visum_image noisy[2], clean[2];
     for (int i = 0; i < 2; i++) {

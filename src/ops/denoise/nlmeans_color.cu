@@ -2,13 +2,6 @@
 #include "cuda/device.h"
 #include "ops/denoise/nlmeans_color.h"
 
-VISUM_KERNEL(nlmeans_lab_table, lab_conversion, LAB_THREADS, 1)
-{
-    const int32_t index = (int32_t)visum_global_thread();
-    if (index < LAB_TABLE_SIZE)
-        args.table[index] = lab_table_entry(index);
-}
-
 VISUM_INLINE void convert(const lab_conversion *conversion, bool to_lab)
 {
     const visum_view *size = &conversion->color;

@@ -57,7 +57,7 @@ static const visum_bench_case decimate_bench[] = {
 };
 
 const visum_op_def visum_op_def_decimate = {
-    .info = {LAYOUT_INFO(decimate), .summary = "Keeps every nth pixel",
+    .info = {VISUM_OP_INFO(decimate, 1, 1), .summary = "Keeps every nth pixel",
              .details = "It starts from the top left and does not filter, like "
                         "image[::step_y, ::step] in NumPy."},
     .inputs = {{.name = "src", .help = "the image", .types = VISUM_TYPES_ALL}},
@@ -72,13 +72,4 @@ const visum_op_def visum_op_def_decimate = {
     .bench = decimate_bench,
 };
 
-void visum_decimate_init(visum_decimate_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_decimate.info, options, size);
-}
-
-visum_status visum_decimate(visum_stream *stream, const visum_image *src, const visum_image *dst,
-                            const visum_decimate_options *options)
-{
-    return visum_op_run(&visum_op_def_decimate.info, stream, &src, &dst, options);
-}
+VISUM_DEFINE_FUNCTIONS(decimate)

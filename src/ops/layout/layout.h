@@ -10,12 +10,6 @@
 #include "core/op.h"
 #include "core/repack.h"
 
-/* The start of the `info` of an operation with one input, one output and a table of options. */
-#define LAYOUT_INFO(operation)                                                                     \
-    .name = #operation, .input_count = 1, .output_count = 1,                                       \
-    .option_count = VISUM_COUNT(operation##_options),                                              \
-    .options_size = sizeof(visum_##operation##_options)
-
 typedef struct element_position {
     int64_t y, x, c;
 } element_position;
@@ -43,24 +37,6 @@ static inline void copy_each_element(visum_call *call,
 static inline void resize_shape(visum_image *shape, int64_t width, int64_t height, int64_t channels)
 {
     *shape = visum_dense_image(shape->type, width, height, channels, shape->batch);
-}
-
-static inline int64_t reach_of_one_pixel(const void *options)
-{
-    (void)options;
-    return 0;
-}
-
-/* That a list has no value, one, or one for each channel. */
-static inline visum_status check_channel_list(const visum_list *list, const char *name,
-                                              const visum_image *src)
-{
-    if (list->count <= 1 || list->count == src->channels)
-        return VISUM_OK;
-    return VISUM_FAIL(VISUM_ERROR_SHAPE,
-                      "%s has %" PRId64 " numbers for %" PRId64
-                      " channel%s; give one, or one for each",
-                      name, list->count, src->channels, src->channels == 1 ? "" : "s");
 }
 
 /* That two images differ at most in their channels. */

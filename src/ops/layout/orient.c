@@ -98,7 +98,7 @@ static const visum_bench_case flip_bench[] = {
 };
 
 const visum_op_def visum_op_def_flip = {
-    .info = {LAYOUT_INFO(flip), .summary = "Mirrors an image",
+    .info = {VISUM_OP_INFO(flip, 1, 1), .summary = "Mirrors an image",
              .details = "Flipping both ways is a half turn."},
     .inputs = {{.name = "src", .help = "the image", .types = VISUM_TYPES_ALL}},
     .outputs = {{.name = "dst", .help = "its mirror image"}},
@@ -111,16 +111,7 @@ const visum_op_def visum_op_def_flip = {
     .bench = flip_bench,
 };
 
-void visum_flip_init(visum_flip_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_flip.info, options, size);
-}
-
-visum_status visum_flip(visum_stream *stream, const visum_image *src, const visum_image *dst,
-                        const visum_flip_options *options)
-{
-    return visum_op_run(&visum_op_def_flip.info, stream, &src, &dst, options);
-}
+VISUM_DEFINE_FUNCTIONS(flip)
 
 static uint32_t quarter_turns(const void *options)
 {
@@ -171,7 +162,7 @@ static const visum_bench_case rotate90_bench[] = {
 };
 
 const visum_op_def visum_op_def_rotate90 = {
-    .info = {LAYOUT_INFO(rotate90), .summary = "Rotates an image by quarter turns",
+    .info = {VISUM_OP_INFO(rotate90, 1, 1), .summary = "Rotates an image by quarter turns",
              .details = "It turns the way that NumPy's rot90 does."},
     .inputs = {{.name = "src", .help = "the image", .types = VISUM_TYPES_ALL}},
     .outputs = {{.name = "dst", .help = "the rotated image"}},
@@ -185,13 +176,4 @@ const visum_op_def visum_op_def_rotate90 = {
     .bench = rotate90_bench,
 };
 
-void visum_rotate90_init(visum_rotate90_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_rotate90.info, options, size);
-}
-
-visum_status visum_rotate90(visum_stream *stream, const visum_image *src, const visum_image *dst,
-                            const visum_rotate90_options *options)
-{
-    return visum_op_run(&visum_op_def_rotate90.info, stream, &src, &dst, options);
-}
+VISUM_DEFINE_FUNCTIONS(rotate90)

@@ -141,7 +141,8 @@ static visum_status pad_check(const visum_image *const *inputs, const void *opti
     visum_image shape;
     pad_shapes(inputs, options, &shape);
     VISUM_TRY(visum_check_shape(&shape, "the padded image"));
-    return check_channel_list(&((const visum_pad_options *)options)->value, "value", inputs[0]);
+    return visum_check_channel_list(&((const visum_pad_options *)options)->value, "value",
+                                    inputs[0]->channels);
 }
 
 static const visum_option pad_options[] = {
@@ -170,7 +171,7 @@ static const visum_bench_case pad_bench[] = {
 };
 
 const visum_op_def visum_op_def_pad = {
-    .info = {LAYOUT_INFO(pad), .summary = "Surrounds an image with a border",
+    .info = {VISUM_OP_INFO(pad, 1, 1), .summary = "Surrounds an image with a border",
              .details = "Beside a row abcd, the border constant puts the value, replicate aaa, "
                         "reflect cba, reflect101 dcb and wrap bcd. A border may be wider than the "
                         "image."},
@@ -187,13 +188,4 @@ const visum_op_def visum_op_def_pad = {
     .bench = pad_bench,
 };
 
-void visum_pad_init(visum_pad_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_pad.info, options, size);
-}
-
-visum_status visum_pad(visum_stream *stream, const visum_image *src, const visum_image *dst,
-                       const visum_pad_options *options)
-{
-    return visum_op_run(&visum_op_def_pad.info, stream, &src, &dst, options);
-}
+VISUM_DEFINE_FUNCTIONS(pad)

@@ -93,7 +93,8 @@ static const visum_bench_case reorder_bench[] = {
 };
 
 const visum_op_def visum_op_def_reorder_channels = {
-    .info = {LAYOUT_INFO(reorder_channels), .summary = "Reorders, repeats or drops channels",
+    .info = {VISUM_OP_INFO(reorder_channels, 1, 1),
+             .summary = "Reorders, repeats or drops channels",
              .details = "By default it turns RGB into BGR. The order 2, 1, 0, 3 turns RGBA into "
                         "BGRA; 0, 1, 2 drops alpha; and 0, 0, 0 makes RGB of gray."},
     .inputs = {{.name = "src", .help = "the image", .types = VISUM_TYPES_ALL}},
@@ -102,7 +103,7 @@ const visum_op_def visum_op_def_reorder_channels = {
     .flags = VISUM_OP_ANY_LAYOUT | VISUM_OP_IN_PLACE,
     .check = reorder_check,
     .shapes = reorder_shapes,
-    .reach = reach_of_one_pixel,
+    .reach = visum_reach_of_one_pixel,
     .reference = reorder_reference,
     .cpu = reorder,
     .gpu = reorder,
@@ -110,14 +111,4 @@ const visum_op_def visum_op_def_reorder_channels = {
     .bench = reorder_bench,
 };
 
-void visum_reorder_channels_init(visum_reorder_channels_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_reorder_channels.info, options, size);
-}
-
-visum_status visum_reorder_channels(visum_stream *stream, const visum_image *src,
-                                    const visum_image *dst,
-                                    const visum_reorder_channels_options *options)
-{
-    return visum_op_run(&visum_op_def_reorder_channels.info, stream, &src, &dst, options);
-}
+VISUM_DEFINE_FUNCTIONS(reorder_channels)

@@ -7,27 +7,21 @@
 
 extern const visum_module visum_module_to_tensor_f16, visum_module_to_tensor_f32;
 
-static double for_channel(const visum_list *list, int64_t channel, double otherwise)
+channel_map visum_map_channel(const visum_to_tensor_options *options, visum_type type,
+                              int64_t channel)
 {
-    return list->count ? list->values[list->count == 1 ? 0 : channel] : otherwise;
-}
-
-static channel_map map_channel(const visum_call *call, int64_t channel)
-{
-    const visum_to_tensor_options *options = call->options;
-    const visum_type type = call->in[0].type;
     const double range = type == VISUM_U8 ? 255 : type == VISUM_U16 ? 65535 : 1;
     const double scale = options->scale < 0 ? 1 / range : options->scale;
-    const double std = for_channel(&options->std, channel, 1);
+    const double std = visum_for_channel(&options->std, channel, 1);
     return (channel_map){(float)(scale / std),
-                         (float)(-for_channel(&options->mean, channel, 0) / std)};
+                         (float)(-visum_for_channel(&options->mean, channel, 0) / std)};
 }
 
 static void to_tensor_reference(visum_call *call)
 {
     const visum_image *src = &call->in[0], *dst = &call->out[0];
     for (int64_t c = 0; c < src->channels && visum_call_live(call); c++) {
-        const channel_map map = map_channel(call, c);
+        const channel_map map = visum_map_channel(call->options, src->type, c);
         for (int64_t row = 0; row < src->batch * src->height; row++) {
             for (int64_t x = 0, n = row / src->height, y = row % src->height; x < src->width; x++) {
                 const float value = normalise(visum_element_at(src, n, y, x, c), src->type, map);
@@ -71,7 +65,7 @@ static void convert_channels(visum_call *call, const visum_image *src, const vis
     tensor_conversion conversion = {src->type, dst->type};
     for (int64_t c = 0; c < count; c++) {
         planes[c] = visum_channels_of(dst, first + c, 1);
-        conversion.maps[c] = map_channel(call, first + c);
+        conversion.maps[c] = visum_map_channel(call->options, src->type, first + c);
     }
     repack_plan plan;
     visum_plan_repack(&plan, &(repack_request){&part, planes, 1, count, .step = 1});
@@ -114,8 +108,8 @@ static visum_status to_tensor_check(const visum_image *const *inputs, const void
     for (int64_t i = 0; i < options->std.count; i++)
         if (options->std.values[i] == 0)
             return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "std has 0; its numbers must be above 0");
-    VISUM_TRY(check_channel_list(&options->mean, "mean", inputs[0]));
-    return check_channel_list(&options->std, "std", inputs[0]);
+    VISUM_TRY(visum_check_channel_list(&options->mean, "mean", inputs[0]->channels));
+    return visum_check_channel_list(&options->std, "std", inputs[0]->channels);
 }
 
 static void to_tensor_shapes(const visum_image *const *inputs, const void *options,
@@ -147,7 +141,7 @@ static const visum_bench_case to_tensor_bench[] = {
 };
 
 const visum_op_def visum_op_def_to_tensor = {
-    .info = {LAYOUT_INFO(to_tensor),
+    .info = {VISUM_OP_INFO(to_tensor, 1, 1),
              .summary = "Makes a network's input: normalised, channels first",
              .details =
                  "The result is (image * scale - mean) / std, as from torchvision's ToTensor "
@@ -158,7 +152,7 @@ const visum_op_def visum_op_def_to_tensor = {
     .flags = VISUM_OP_ANY_LAYOUT,
     .check = to_tensor_check,
     .shapes = to_tensor_shapes,
-    .reach = reach_of_one_pixel,
+    .reach = visum_reach_of_one_pixel,
     .reference = to_tensor_reference,
     .cpu = to_tensor,
     .gpu = to_tensor,
@@ -167,13 +161,4 @@ const visum_op_def visum_op_def_to_tensor = {
     .bench = to_tensor_bench,
 };
 
-void visum_to_tensor_init(visum_to_tensor_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_to_tensor.info, options, size);
-}
-
-visum_status visum_to_tensor(visum_stream *stream, const visum_image *src, const visum_image *dst,
-                             const visum_to_tensor_options *options)
-{
-    return visum_op_run(&visum_op_def_to_tensor.info, stream, &src, &dst, options);
-}
+VISUM_DEFINE_FUNCTIONS(to_tensor)

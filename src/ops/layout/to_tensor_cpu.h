@@ -1,8 +1,13 @@
 #ifndef VISUM_OPS_LAYOUT_TO_TENSOR_CPU_H
 #define VISUM_OPS_LAYOUT_TO_TENSOR_CPU_H
 
+#include <visum/layout.h>
+
 #include "core/repack.h"
 #include "ops/layout/to_tensor.h"
+
+channel_map visum_map_channel(const visum_to_tensor_options *options, visum_type type,
+                              int64_t channel);
 
 enum { TENSOR_JOB_PIXELS = 32768 };
 

@@ -87,6 +87,23 @@ VISUM_INLINE uint64_t visum_atomic_add64(uint64_t *address, uint64_t value)
     return (*address += value) - value;
 }
 
+VISUM_INLINE void visum_atomic_or32(uint32_t *address, uint32_t value)
+{
+    *address |= value;
+}
+
+VISUM_INLINE uint32_t visum_atomic_exchange32(uint32_t *address, uint32_t value)
+{
+    const uint32_t old = *address;
+    *address = value;
+    return old;
+}
+
+VISUM_INLINE uint32_t visum_load_fresh32(const uint32_t *address)
+{
+    return *address;
+}
+
 VISUM_INLINE void visum_fence(void)
 {
 }
@@ -126,6 +143,23 @@ VISUM_INLINE void visum_store16(void *address, visum_words4 v)
     *(visum_words4 *)address = v;
 }
 
+VISUM_INLINE uint32_t visum_load4(const void *address)
+{
+    standin_check_global(address, 4);
+    return *(const uint32_t *)address;
+}
+
+VISUM_INLINE void visum_store8(void *address, uint32_t low, uint32_t high)
+{
+    standin_check_global(address, 8);
+    *(visum_words2 *)address = (visum_words2){{low, high}};
+}
+
+VISUM_INLINE uint32_t visum_round_to_u8(float x)
+{
+    return (uint32_t)visum_narrow_unsigned(x, 255);
+}
+
 VISUM_INLINE uint32_t visum_pack_f16(float low, float high)
 {
     return round_to_f16(high) << 16 | round_to_f16(low);
@@ -135,6 +169,33 @@ VISUM_INLINE uint32_t visum_dot4(uint32_t a, uint32_t b, uint32_t sum)
 {
     return sum + (a & 255) * (b & 255) + (a >> 8 & 255) * (b >> 8 & 255) +
            (a >> 16 & 255) * (b >> 16 & 255) + (a >> 24) * (b >> 24);
+}
+
+VISUM_INLINE uint32_t visum_dot4_mixed(uint32_t a, uint32_t b, uint32_t sum)
+{
+    for (int shift = 0; shift < 32; shift += 8)
+        sum += (uint32_t)((uint8_t)(a >> shift) * (int8_t)(b >> shift));
+    return sum;
+}
+
+VISUM_INLINE uint32_t visum_dot2(uint32_t pair, uint32_t bytes, bool high, uint32_t sum)
+{
+    bytes >>= 16 * high;
+    return sum + (pair & 0xffff) * (bytes & 255) + (pair >> 16) * (bytes >> 8 & 255);
+}
+
+VISUM_INLINE uint32_t visum_dot2_mixed(uint32_t pair, uint32_t bytes, bool high, uint32_t sum)
+{
+    bytes >>= 16 * high;
+    return sum + (uint32_t)((int16_t)pair * (uint8_t)bytes +
+                            (int16_t)(pair >> 16) * (uint8_t)(bytes >> 8));
+}
+
+VISUM_INLINE uint32_t visum_dot2_signed(uint32_t pair, uint32_t bytes, bool high, uint32_t sum)
+{
+    bytes >>= 16 * high;
+    return sum +
+           (uint32_t)((int16_t)pair * (int8_t)bytes + (int16_t)(pair >> 16) * (int8_t)(bytes >> 8));
 }
 
 VISUM_INLINE uint32_t visum_absdiff4(uint32_t a, uint32_t b)

@@ -1,0 +1,95 @@
+/* convert_color: for u8 with CHANNELS channels, which is PLAIN if it needs no step but to gray; or
+ * with none, for wider samples. */
+#include "ops/color/pixels_device.h"
+
+#if CHANNELS
+
+VISUM_INLINE uint32_t convert_word(const color_args *args, uint32_t pixel, const int32_t *table)
+{
+    pixel = visum_permute(pixel, 255, args->src_order);
+    if (PLAIN && args->target == VISUM_COLOR_GRAY) {
+        /* With the weights doubled, the result is the third byte. */
+        const uint32_t sum = visum_dot2(
+            2 * GRAY_BLUE, pixel, true,
+            visum_dot2(2U * GRAY_RED | 2U * GRAY_GREEN << 16, pixel, false, 1 << GRAY_BITS));
+        return visum_permute(sum, pixel, 0x72);
+    }
+    if (PLAIN)
+        return visum_permute(pixel, 0, args->dst_order);
+    const whole_color given = {(int32_t)visum_byte(pixel, 0), (int32_t)visum_byte(pixel, 1),
+                               (int32_t)visum_byte(pixel, 2)};
+    const whole_color color = convert_steps(args, given, VISUM_U8, table);
+    return visum_permute(
+        visum_join_bytes((uint32_t)color.a, (uint32_t)color.b, (uint32_t)color.c, pixel >> 24, 0),
+        0, args->dst_order);
+}
+
+/* Of that, the part that the conversion needs. */
+VISUM_INLINE const int32_t *stage_table(const color_args *args)
+{
+    const int32_t first = args->target == VISUM_COLOR_LAB ? 0 : LAB_FY,
+                  end = args->target == VISUM_COLOR_LAB ? LAB_FY : LAB_TABLE_SIZE;
+    VISUM_NO_UNROLL
+    for (int32_t i = 4 * visum_thread(); args->table && i < end - first; i += 4 * COLOR_THREADS)
+        ((visum_words4 *)visum_shared())[i / 4] = visum_load16(args->table + first + i);
+    visum_barrier();
+    return (const int32_t *)visum_shared() - first;
+}
+
+VISUM_INLINE void convert_row(const color_args *args, int64_t image, int64_t y, int64_t x,
+                              const uint32_t *words, const int32_t *table, int dst_channels)
+{
+    uint32_t pixels[4];
+    VISUM_UNROLL
+    for (int i = 0; i < 4; i++)
+        pixels[i] = convert_word(args, pixel_in(words, i, CHANNELS), table);
+    if (y < args->dst.height)
+        store_four_pixels(&args->dst, image, y, x, pixels, dst_channels);
+}
+
+VISUM_KERNEL(KERNEL, color_args, COLOR_THREADS, 6)
+{
+    const tile_place tile = find_tile(args.grid, 128, COLOR_TILE_ROWS);
+    const int64_t x = tile.x + (int32_t)(4 * visum_lane()),
+                  y = tile.y + (int32_t)(COLOR_ROWS * visum_warp());
+    uint32_t words[COLOR_ROWS][CHANNELS];
+    visum_load_rows(words[0], CHANNELS, COLOR_ROWS, &args.src, tile.image, y, x * CHANNELS,
+                    args.src.width * CHANNELS);
+    const int32_t *table = PLAIN ? 0 : stage_table(&args);
+    if (PLAIN && args.dst_channels == 1) {
+        VISUM_UNROLL
+        for (int r = 0; r < COLOR_ROWS; r++)
+            convert_row(&args, tile.image, y + r, x, words[r], table, 1);
+        return;
+    }
+    VISUM_NO_UNROLL
+    for (int r = 0; r < COLOR_ROWS; r++) {
+        convert_row(&args, tile.image, y + r, x, words[0], table, args.dst_channels);
+        VISUM_UNROLL
+        for (int i = 0; i < (COLOR_ROWS - 1) * CHANNELS; i++)
+            words[i / CHANNELS][i % CHANNELS] = words[i / CHANNELS + 1][i % CHANNELS];
+    }
+}
+
+#else
+
+VISUM_KERNEL(KERNEL, color_args, COLOR_THREADS, 8)
+{
+    const tile_place tile = find_tile(args.grid, 32, COLOR_TILE_ROWS);
+    const int64_t x = tile.x + visum_lane();
+    VISUM_NO_UNROLL
+    for (int64_t y = tile.y + visum_warp();
+         y < visum_min(tile.y + COLOR_TILE_ROWS, args.src.height) && x < args.src.width;
+         y += COLOR_THREADS / 32) {
+        const uint8_t *from = visum_row(&args.src, tile.image, y);
+        uint8_t *to = visum_row(&args.dst, tile.image, y);
+        if (args.type == VISUM_U16)
+            convert_pixel(&args, from + 2 * x * args.src_channels, to + 2 * x * args.dst_channels,
+                          VISUM_U16);
+        else
+            convert_pixel(&args, from + 4 * x * args.src_channels, to + 4 * x * args.dst_channels,
+                          VISUM_F32);
+    }
+}
+
+#endif

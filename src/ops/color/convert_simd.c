@@ -1,0 +1,145 @@
+#include "ops/color/color.h"
+#include "ops/color/pixels_simd.h"
+
+VISUM_INLINE void step_planes(pixel_planes *restrict planes, int64_t count,
+                              const int32_t *restrict table, visum_color_space space, bool to_rgb,
+                              visum_type type)
+{
+    VISUM_INDEPENDENT
+    for (int64_t i = 0; i < count; i++) {
+        const whole_color color = convert_step(
+            space, to_rgb, (whole_color){planes->of[0][i], planes->of[1][i], planes->of[2][i]},
+            type, table);
+        planes->of[0][i] = color.a;
+        planes->of[1][i] = color.b;
+        planes->of[2][i] = color.c;
+    }
+}
+
+/* These make the space, the direction and the type constants of the loop. */
+
+VISUM_INLINE void step_space(pixel_planes *planes, int64_t count, const int32_t *table,
+                             visum_color_space space, bool to_rgb, visum_type type)
+{
+    switch (space) {
+    case VISUM_COLOR_HSV: step_planes(planes, count, table, VISUM_COLOR_HSV, to_rgb, type); break;
+    case VISUM_COLOR_YCBCR:
+        step_planes(planes, count, table, VISUM_COLOR_YCBCR, to_rgb, type);
+        break;
+    case VISUM_COLOR_XYZ: step_planes(planes, count, table, VISUM_COLOR_XYZ, to_rgb, type); break;
+    case VISUM_COLOR_LAB: step_planes(planes, count, table, VISUM_COLOR_LAB, to_rgb, type); break;
+    case VISUM_COLOR_GRAY:
+        step_planes(planes, to_rgb ? 0 : count, table, VISUM_COLOR_GRAY, false, type);
+        break;
+    default: break;
+    }
+}
+
+VISUM_INLINE void step_type(pixel_planes *planes, int64_t count, const color_args *args,
+                            visum_type type)
+{
+    step_space(planes, count, args->table, args->source, true, type);
+    step_space(planes, count, args->table, args->target, false, type);
+}
+
+static void convert_run(pixel_planes *planes, int64_t count, const color_args *args)
+{
+    if (args->type == VISUM_U8)
+        step_type(planes, count, args, VISUM_U8);
+    else if (args->type == VISUM_U16)
+        step_type(planes, count, args, VISUM_U16);
+    else
+        step_type(planes, count, args, VISUM_F32);
+}
+
+VISUM_INLINE vs32 gray_lanes(const uint8_t *from, int64_t room, int64_t channels, vu8 red_green,
+                             vu8 blue)
+{
+    const vu8 pixels = load_pixel_blocks(from, room, channels);
+    return (vs32_dot2((vs16)vu8_lookup(pixels, red_green),
+                      (vs16)vs32_splat(GRAY_RED | GRAY_GREEN << 16)) +
+            vs32_dot2((vs16)vu8_lookup(pixels, blue), (vs16)vs32_splat(GRAY_BLUE)) +
+            (1 << (GRAY_BITS - 1))) >>
+           GRAY_BITS;
+}
+
+static void bytes_to_gray(const color_args *args, const uint8_t *from, uint8_t *to)
+{
+    const int64_t channels = args->src_channels, width = args->src.width;
+    const vu8 red_green =
+        channel_picker(channels, digit_of(args->src_order, 0), digit_of(args->src_order, 1));
+    const vu8 blue = channel_picker(channels, digit_of(args->src_order, 2), NO_CHANNEL);
+    int64_t x = 0;
+    for (; x + VECTOR_BYTES + 2 <= width; x += VECTOR_BYTES) {
+        vs32 gray[4];
+        VISUM_UNROLL
+        for (int64_t v = 0; v < 4; v++)
+            gray[v] = gray_lanes(from + (x + v * LANES32) * channels, RUN_PIXELS,
+                                 channels < 3 ? 3 : channels, red_green, blue);
+        for (int64_t line = 0; line < (int64_t)4 * VECTOR_BYTES; line += 64)
+            prefetch((uintptr_t)from, x * channels + AHEAD_BYTES + line);
+        vu8_store(to + x, vu8_pack(vs16_pack(gray[0], gray[1]), vs16_pack(gray[2], gray[3])));
+    }
+    for (; x < width; x += LANES32)
+        vs32_store_samples(to + x, VISUM_U8,
+                           gray_lanes(from + x * channels, width - x, channels, red_green, blue),
+                           width - x);
+}
+
+/* With no arithmetic, and not in place. */
+static void shuffle_bytes(const color_args *args, const uint8_t *from, uint8_t *to, vu8 index)
+{
+    const int64_t width = args->src.width, src_channels = args->src_channels,
+                  dst_channels = args->dst_channels;
+    const vu8 opaque = (vu8)(index == NO_CHANNEL);
+    for (int64_t x = 0; x < width; x += LANES32) {
+        prefetch((uintptr_t)from, x * src_channels + AHEAD_BYTES);
+        store_pixel_blocks(
+            to + x * dst_channels, width - x, dst_channels,
+            vu8_lookup(load_pixel_blocks(from + x * src_channels, width - x, src_channels), index) |
+                opaque);
+    }
+}
+
+static vu8 shuffler_of(const color_args *args)
+{
+    uint8_t index[BLOCK_BYTES] = {0};
+    for (int i = 0; i < 4 * args->dst_channels; i++) {
+        const int channel =
+            digit_of(args->src_order, digit_of(args->dst_order, i % args->dst_channels));
+        index[i] = (uint8_t)(channel == 4 ? NO_CHANNEL
+                                          : i / args->dst_channels * args->src_channels + channel);
+    }
+    return vu8_load_blocks(index, 0);
+}
+
+void VISUM_SIMD(visum_convert_color_job)(const void *context, int64_t index, int worker)
+{
+    const color_args *args = context;
+    const visum_view *src = &args->src;
+    const int64_t rows = color_job_rows(src), size = visum_sample_size(args->type);
+    const bool is_plain = args->type == VISUM_U8 && args->source == VISUM_COLOR_RGB;
+    const vu8 weaver = pixel_weaver(args->dst_channels, args->dst_order),
+              shuffler = shuffler_of(args);
+    pixel_planes planes = {0};
+    (void)worker;
+    for (int64_t row = index * rows; row < visum_min((index + 1) * rows, src->height * src->batch);
+         row++) {
+        const uint8_t *from = visum_row(src, row / src->height, row % src->height);
+        uint8_t *to = visum_row(&args->dst, row / src->height, row % src->height);
+        if (is_plain && args->target == VISUM_COLOR_GRAY && args->dst_channels == 1) {
+            bytes_to_gray(args, from, to);
+        } else if (is_plain && args->target == VISUM_COLOR_RGB && from != to) {
+            shuffle_bytes(args, from, to, shuffler);
+        } else {
+            for (int64_t x = 0; x < src->width; x += RUN_PIXELS) {
+                const int64_t count = visum_min(src->width - x, RUN_PIXELS);
+                read_planes(&planes, from + x * size * args->src_channels, count, args->type,
+                            args->src_channels, args->src_order, white_bits(args->type));
+                convert_run(&planes, count, args);
+                write_planes(to + x * size * args->dst_channels, &planes, count, args->type,
+                             args->dst_channels, args->dst_order, weaver);
+            }
+        }
+    }
+}

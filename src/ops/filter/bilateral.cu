@@ -1,0 +1,118 @@
+/* The bilateral filter, on tiles of CHANNELS floats to a pixel; with none, straight from the image.
+ */
+#include "cuda/runs.h"
+#include "ops/filter/bilateral.h"
+
+#if CHANNELS
+
+typedef struct __attribute__((aligned(CHANNELS == 3 ? 16 : 4 * CHANNELS))) pixel {
+    float value[CHANNELS == 3 ? 4 : CHANNELS];
+} pixel;
+
+typedef struct result {
+    pixel own;
+    float sums[CHANNELS], total;
+} result;
+
+VISUM_INLINE void stage_pixels(const window_frame *frame, tile_place tile, int32_t side)
+{
+    VISUM_NO_UNROLL
+    for (int32_t i = visum_thread(); i < side * side; i += BILATERAL_THREADS) {
+        const int32_t y = (int32_t)((uint32_t)i / (uint32_t)side);
+        const int64_t row =
+            visum_border_index(tile.y - frame->top + y, frame->src.height, frame->border);
+        const int64_t column = visum_border_index(tile.x - frame->left + (i - y * side),
+                                                  frame->src.width, frame->border);
+        pixel staged = {{0}};
+        VISUM_UNROLL
+        for (int c = 0; c < CHANNELS; c++)
+            staged.value[c] = bilateral_value(visum_sample_value(
+                row < 0 || column < 0 ? frame->outside
+                                      : visum_read_bits(visum_row(&frame->src, tile.image, row),
+                                                        column * CHANNELS + c, frame->type),
+                frame->type));
+        ((pixel *)visum_shared())[i] = staged;
+    }
+    visum_barrier();
+}
+
+VISUM_INLINE void add_pixel(result *to, pixel other, float color_rate, float space)
+{
+    float differences[CHANNELS], distance = 0;
+    VISUM_UNROLL
+    for (int c = 0; c < CHANNELS; c++) {
+        differences[c] = other.value[c] - to->own.value[c];
+        distance = c ? distance + visum_fabsf(differences[c]) : visum_fabsf(differences[c]);
+    }
+    const float weight = bilateral_weight(distance, color_rate, space);
+    VISUM_UNROLL
+    for (int c = 0; c < CHANNELS; c++)
+        to->sums[c] = visum_fmaf(weight, differences[c], to->sums[c]);
+    to->total += weight;
+}
+
+/* For two pairs of results, each one above the other. A pair shares all its loads but two. */
+VISUM_INLINE void add_column(result results[4], const bilateral_args *args, const pixel *middle,
+                             int32_t side, int32_t x)
+{
+    const int32_t height = args->heights[x < 0 ? -x : x];
+    const pixel *from = middle + (x - height * side);
+    pixel upper[2] = {from[0], from[(int32_t)(2 * side)]};
+    VISUM_NO_UNROLL
+    for (int32_t y = -height; y <= height; y++) {
+        const float space = space_exponent(args, x, y);
+        from += side;
+        VISUM_UNROLL
+        for (int pair = 0; pair < 4; pair += 2) {
+            add_pixel(&results[pair], upper[pair / 2], args->color_rate, space);
+            upper[pair / 2] = from[(int32_t)(pair * side)];
+            add_pixel(&results[pair + 1], upper[pair / 2], args->color_rate, space);
+        }
+    }
+}
+
+VISUM_KERNEL(KERNEL, bilateral_args, BILATERAL_THREADS, 4)
+{
+    const window_frame *frame = &args.frame;
+    const tile_place tile = find_tile(args.grid, BILATERAL_SIDE, BILATERAL_SIDE);
+    const int32_t radius = frame->left, side = BILATERAL_SIDE + 2 * radius;
+    const int64_t x = tile.x + visum_lane(), y = tile.y + (int32_t)(4 * visum_warp());
+    stage_pixels(frame, tile, side);
+    if (x >= frame->src.width || y >= frame->src.height)
+        return;
+    const pixel *middle = (const pixel *)visum_shared() +
+                          ((4 * visum_warp() + radius) * side + visum_lane() + radius);
+    result results[4];
+    VISUM_UNROLL
+    for (int r = 0; r < 4; r++) {
+        const result start = {middle[(int32_t)(r * side)], {0}, 0};
+        results[r] = start;
+    }
+    VISUM_NO_UNROLL
+    for (int32_t column = -radius; column <= radius; column++)
+        add_column(results, &args, middle, side, column);
+    VISUM_UNROLL
+    for (int i = 0; i < 4 * CHANNELS; i++) {
+        const int r = i / CHANNELS, c = i % CHANNELS;
+        if (y + r >= frame->src.height)
+            return;
+        const float own =
+            results[r].own.value[c] < BILATERAL_FAR
+                ? results[r].own.value[c]
+                : ((const float *)visum_row(&frame->src, tile.image, y + r))[x * CHANNELS + c];
+        visum_put_sample(visum_row(&frame->dst, tile.image, y + r), x * CHANNELS + c, frame->type,
+                         own + results[r].sums[c] / results[r].total);
+    }
+}
+
+#else
+
+VISUM_KERNEL(KERNEL, bilateral_args, BILATERAL_THREADS, 4)
+{
+    if (visum_global_thread() >= count_places(&args.frame))
+        return;
+    const element_place at = find_place(&args.frame, visum_global_thread());
+    write_place(&args.frame, at, bilateral_element(&args, at));
+}
+
+#endif

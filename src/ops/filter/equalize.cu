@@ -1,0 +1,174 @@
+#include "cuda/runs.h"
+#include "cuda/scan.h"
+#include "ops/filter/equalize.h"
+
+/* Bytes are counted in shared memory, where each lane has a copy of the bins in its own bank. */
+VISUM_INLINE void count_value(const equalize_args *args, const tile_part *part, uint32_t value,
+                              visum_type type)
+{
+    if (type == VISUM_U8)
+        visum_atomic_add32((uint32_t *)visum_shared() + (value * 32 + (uint32_t)visum_lane()), 1);
+    else
+        visum_atomic_add64(args->counts + part->tile * 65536 + value, 1);
+}
+
+VISUM_INLINE void count_part(const equalize_args *args, const tile_part *part, visum_type type)
+{
+    enum { LOADS = 4 };
+    const int size = visum_sample_size(type);
+    const uint64_t chunks = (uint64_t)(part->inside * size) / 16,
+                   rows = (uint64_t)(part->end_row - part->first_row);
+    VISUM_NO_UNROLL
+    for (uint64_t first = (uint64_t)visum_thread(); first < chunks * rows;
+         first += (uint64_t)LOADS * COUNT_THREADS) {
+        visum_words4 loaded[LOADS];
+        VISUM_UNROLL
+        for (uint64_t k = 0; k < LOADS; k++) {
+            const uint64_t i = first + k * COUNT_THREADS < chunks * rows ? first + k * COUNT_THREADS
+                                                                         : first,
+                           row = i / chunks;
+            const uint8_t *from = visum_row(
+                &args->src, part->image, reflect(part->first_row + (int64_t)row, args->src.height));
+            loaded[k] = visum_load16_within(from, part->x * size + 16 * (int64_t)(i - row * chunks),
+                                            args->src.width * size);
+        }
+        VISUM_UNROLL
+        for (uint64_t k = 0; k < LOADS; k++) {
+            VISUM_UNROLL
+            for (int byte = 0; byte < 16; byte += size)
+                if (first + k * COUNT_THREADS < chunks * rows)
+                    count_value(args, part,
+                                loaded[k].word[byte / 4] >> byte % 4 * 8 &
+                                    (size == 1 ? 0xff : 0xffff),
+                                type);
+        }
+    }
+    const uint64_t done = chunks * 16 / (uint64_t)size, rest = (uint64_t)args->tile_width - done;
+    VISUM_NO_UNROLL
+    for (uint64_t i = (uint64_t)visum_thread(); i < rest * rows; i += COUNT_THREADS) {
+        const uint8_t *from =
+            visum_row(&args->src, part->image,
+                      reflect(part->first_row + (int64_t)(i / rest), args->src.height));
+        count_value(args, part,
+                    visum_read_bits(
+                        from, reflect(part->x + (int64_t)(done + i % rest), args->src.width), type),
+                    type);
+    }
+}
+
+VISUM_KERNEL(tone_count, equalize_args, COUNT_THREADS, 2)
+{
+    const tile_part part = find_part(&args, (uint32_t)visum_block());
+    uint32_t *copies = (uint32_t *)visum_shared();
+    if (args.type != VISUM_U8) {
+        count_part(&args, &part, VISUM_U16);
+        return;
+    }
+    const visum_words4 zeros = {{0, 0, 0, 0}};
+    VISUM_UNROLL
+    for (int i = 0; i < 256 * 8; i += COUNT_THREADS)
+        ((visum_words4 *)copies)[i + visum_thread()] = zeros;
+    visum_barrier();
+    count_part(&args, &part, VISUM_U8);
+    visum_barrier();
+    uint32_t count = 0;
+    VISUM_UNROLL
+    for (int i = 0; i < 16; i++)
+        count += copies[visum_thread() * 16 + ((i + visum_thread() / 2) & 15)];
+    count += visum_shuffle_xor(count, 1);
+    if (count && visum_thread() % 2 == 0)
+        visum_atomic_add64(args.counts + part.tile * 256 + visum_thread() / 2, count);
+}
+
+/* For a whole block: the sum of the values of the threads before this one, and of all. */
+VISUM_INLINE int64_t scan_block(int64_t value, int64_t *total)
+{
+    uint64_t *totals = (uint64_t *)visum_shared();
+    const uint64_t in_warp = visum_warp_scan64((uint64_t)value, 1);
+    if (visum_lane() == 31)
+        totals[visum_warp()] = in_warp;
+    visum_barrier();
+    int64_t before = (int64_t)in_warp - value;
+    *total = 0;
+    VISUM_UNROLL
+    for (int warp = 0; warp < EQUALIZE_THREADS / 32; warp++) {
+        before += warp < visum_warp() ? (int64_t)totals[warp] : 0;
+        *total += (int64_t)totals[warp];
+    }
+    return before;
+}
+
+/* A block takes a tile, and leaves its counts at zero. */
+VISUM_KERNEL(tone_table, equalize_args, EQUALIZE_THREADS, 4)
+{
+    const int32_t each = args.bins / EQUALIZE_THREADS, first = visum_thread() * each;
+    int64_t *counts = (int64_t *)args.counts + (int64_t)visum_block() * args.bins + first;
+    int64_t *least = (int64_t *)visum_shared() + EQUALIZE_THREADS / 32, own = 0, own_first = 0,
+            total = 0;
+    VISUM_NO_UNROLL
+    for (int32_t i = 0; i < each; i++) {
+        own_first = own ? own_first : counts[i];
+        own += visum_min(counts[i], args.limit);
+    }
+    int64_t sum = scan_block(own, &total);
+    if (own && !sum)
+        *least = own_first;
+    visum_barrier();
+    const count_summary summary = {args.tile_width * args.tile_height - total, *least};
+    VISUM_NO_UNROLL
+    for (int32_t i = 0; i < each; i++) {
+        sum += visum_min(counts[i], args.limit);
+        counts[i] = 0;
+        visum_put_sample(args.tables, (int64_t)visum_block() * args.bins + first + i, args.type,
+                         table_entry(&args, summary, first + i, sum));
+    }
+}
+
+/* A thread takes 8 bytes of a few rows. */
+VISUM_INLINE void look_up(const equalize_args *args, visum_type type, bool blends)
+{
+    const int size = visum_sample_size(type);
+    const tile_place tile = find_tile(args->grid, 256, EQUALIZE_THREADS / 32 * LOOKUP_ROWS);
+    const int64_t x = tile.x + (int32_t)(8 * visum_lane()),
+                  y = tile.y + (int32_t)(LOOKUP_ROWS * visum_warp());
+    uint32_t words[LOOKUP_ROWS][2];
+    visum_load_rows(words[0], 2, LOOKUP_ROWS, &args->src, tile.image, y, x, args->src.width * size);
+    VISUM_UNROLL
+    for (int r = 0; r < LOOKUP_ROWS; r++) {
+        const blend down = find_blend(y + r, args->per_height, args->down);
+        const uint8_t *upper = tables_of_row(args, tile.image, blends ? down.first : 0);
+        const uint8_t *lower = tables_of_row(args, tile.image, down.second);
+        uint32_t results[2] = {0, 0};
+        VISUM_UNROLL
+        for (int byte = 0; byte < 8; byte += size) {
+            const uint32_t value = words[r][byte / 4] >> byte % 4 * 8 & (size == 1 ? 0xff : 0xffff);
+            const blend across =
+                find_blend((x + byte) >> (size - 1), args->per_width, args->across);
+            const float mixed =
+                blends ? blend_entries(upper, lower, across, down.share, value, type) : 0;
+            results[byte / 4] |= (!blends     ? visum_read_bits(upper, value, type)
+                                  : size == 1 ? visum_round_to_u8(mixed)
+                                              : visum_sample_bits(mixed, type))
+                                 << byte % 4 * 8;
+        }
+        if (y + r < args->src.height)
+            visum_store_run(visum_row(&args->dst, tile.image, y + r) + x,
+                            visum_room(args->src.width * size - x), results, 2);
+    }
+}
+
+VISUM_KERNEL(tone_look_up, equalize_args, EQUALIZE_THREADS, 6)
+{
+    if (args.type == VISUM_U8)
+        look_up(&args, VISUM_U8, false);
+    else
+        look_up(&args, VISUM_U16, false);
+}
+
+VISUM_KERNEL(tone_blend, equalize_args, EQUALIZE_THREADS, 4)
+{
+    if (args.type == VISUM_U8)
+        look_up(&args, VISUM_U8, true);
+    else
+        look_up(&args, VISUM_U16, true);
+}

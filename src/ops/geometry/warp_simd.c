@@ -1,0 +1,278 @@
+/* Each lane is a pixel. Lanes whose taps lie at or beyond the source's edges take the definition.
+ */
+#include <stdlib.h>
+
+#include "ops/geometry/warp_host.h"
+#include "simd/samples.h"
+
+typedef struct positions {
+    vf32 x, y;
+} positions;
+
+/* As find_position(). */
+VISUM_INLINE positions find_positions(const warp_args *args, const warp_matrix *matrix,
+                                      int64_t image, int32_t x, int32_t y, int32_t count)
+{
+    const float *m = matrix->at, v = (float)y;
+    const vf32 u = vf32_from_s32(vs32_count() + x);
+    positions found = {m[0] * u + (m[1] * v + m[2]), m[3] * u + (m[4] * v + m[5])};
+    if (args->kind == WARP_MAPS) {
+        const float *xs =
+            (const float *)visum_row(&args->map_x, image, y) + (int64_t)x * args->map_step;
+        const float *ys =
+            (const float *)visum_row(&args->map_y, image, y) + (int64_t)x * args->map_step;
+        if (count < LANES32) {
+            for (int64_t i = 0; i < count; i++) {
+                found.x[i] = xs[i * args->map_step];
+                found.y[i] = ys[i * args->map_step];
+            }
+        } else if (args->map_step == 1) {
+            found = (positions){vf32_load(xs), vf32_load(ys)};
+            prefetch((uintptr_t)xs, args->map_x.row_stride);
+            prefetch((uintptr_t)ys, args->map_y.row_stride);
+        } else {
+            const vs32 first = (vs32)vf32_load(xs), second = (vs32)vf32_load(xs + LANES32);
+            found = (positions){(vf32)vs32_even(first, second), (vf32)vs32_odd(first, second)};
+        }
+    } else if (args->kind == WARP_PERSPECTIVE) {
+        const vf32 scale = 1 / (m[6] * u + (m[7] * v + m[8]));
+        found = (positions){found.x * scale, found.y * scale};
+    }
+    const vf32 far = vf32_splat(WARP_FAR);
+    return (positions){vf32_min(vf32_max(found.x, -far), far),
+                       vf32_min(vf32_max(found.y, -far), far)};
+}
+
+typedef struct coordinates {
+    vs32 whole;
+    vf32 fraction;
+} coordinates;
+
+VISUM_INLINE coordinates split_coordinates(vf32 values, bool nearest)
+{
+    const vs32 near = vs32_round(values),
+               whole = nearest ? near : near + (vf32_from_s32(near) > values);
+    return (coordinates){whole, values - vf32_from_s32(whole)};
+}
+
+/* Each channel's element at some offsets, as a sample's bits. */
+VISUM_INLINE vs32 gather_bits(const uint8_t *from, vs32 offsets, int c, visum_type type)
+{
+    const int size = visum_sample_size(type), byte = c * size;
+    const vs32 word = vs32_gather_bytes(from + (byte & ~3), offsets);
+    return size == 4 ? word : word >> byte % 4 * 8 & (size == 1 ? 0xff : 0xffff);
+}
+
+VISUM_INLINE vf32 gather_values(const uint8_t *from, vs32 offsets, int c, visum_type type)
+{
+    const vs32 bits = gather_bits(from, offsets, c, type);
+    return type == VISUM_F32 ? (vf32)bits
+                             : vf32_from_s32(type == VISUM_S16 ? (bits ^ 0x8000) - 0x8000 : bits);
+}
+
+VISUM_INLINE vf32 between_lanes(vf32 first, vf32 second, vf32 fraction)
+{
+    return vf32_select(fraction == 0, first, first + (second - first) * fraction);
+}
+
+VISUM_INLINE vf32 cubic_lanes(int tap, vf32 fraction)
+{
+    const vf32 t = vf32_abs((float)(tap - 1) - fraction);
+    return tap == 0 || tap == 3 ? CUBIC_FAR(t, OPENCV_CUBIC) : CUBIC_NEAR(t, OPENCV_CUBIC);
+}
+
+/* The first taps of some pixels. */
+typedef struct corners {
+    const uint8_t *image;
+    int64_t stride, pixel_bytes;
+    vs32 offsets;
+    vf32 x, y; /* fractions */
+} corners;
+
+VISUM_INLINE vs32 sample_channel(const corners *at, int c, int taps, visum_type type)
+{
+    if (taps == 1)
+        return gather_bits(at->image, at->offsets, c, type);
+    vf32 rows[4], sum = {0};
+    for (int j = 0; j < taps; j++) {
+        vf32 values[4];
+        rows[j] = vf32_splat(0);
+        VISUM_UNROLL
+        for (int i = 0; i < taps; i++) {
+            values[i] = gather_values(at->image + j * at->stride + i * at->pixel_bytes, at->offsets,
+                                      c, type);
+            rows[j] += cubic_lanes(i, at->x) * values[i];
+        }
+        rows[j] = taps == 2 ? between_lanes(values[0], values[1], at->x) : rows[j];
+        sum += cubic_lanes(j, at->y) * rows[j];
+    }
+    return vs32_sample_bits(taps == 2 ? between_lanes(rows[0], rows[1], at->y) : sum, type);
+}
+
+/* A linear sample of u8, as the bytes of each lane. */
+VISUM_INLINE vs32 blend_bytes(const corners *at, int channels)
+{
+    const int32_t one = 1 << BILINEAR_BITS;
+    const vs32 right = vs32_round(at->x * (float)one), bottom = vs32_round(at->y * (float)one);
+    const vs32 both = (vs32_dot2((vs16)right, (vs16)bottom) + one / 2) >> BILINEAR_BITS;
+    const vs32 weights[] = {(one - right - bottom + both) | (right - both) << 16,
+                            (bottom - both) | both << 16};
+    vs32 sums[4], pixels = {0};
+    VISUM_UNROLL
+    for (int j = 0; j < 2; j++) {
+        const vu32 first = (vu32)vs32_gather_bytes(at->image + j * at->stride, at->offsets);
+        const vu32 second =
+            channels <= 2
+                ? first >> 8 * channels
+                : (vu32)vs32_gather_bytes(at->image + j * at->stride + channels, at->offsets);
+        const vu32 low = (first & 0xffff) | second << 16,
+                   high = first >> 16 | (second & 0xffff0000);
+        VISUM_UNROLL
+        for (int c = 0; c < channels; c++)
+            sums[c] = (j ? sums[c] : vs32_splat(one / 2)) +
+                      vs32_dot2((vs16)(c % 2 ? (vu16)(c < 2 ? low : high) >> 8
+                                             : (vu16)(c < 2 ? low : high) & 255),
+                                (vs16)weights[j]);
+    }
+    VISUM_UNROLL
+    for (int c = 0; c < channels; c++)
+        pixels |= (vs32)((vu32)sums[c] >> BILINEAR_BITS << 8 * c);
+    return pixels;
+}
+
+VISUM_INLINE void store_bytes(uint8_t *to, vs32 pixels, int32_t count, int channels)
+{
+    static const uint8_t without_fourth[] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0};
+    if (channels == 4) {
+        vu8_store_within(to, (vu8)pixels, 4 * (int64_t)count);
+    } else if (channels != 3) {
+        vs32_store_samples(to, channels == 1 ? VISUM_U8 : VISUM_U16, pixels, count);
+    } else if (VECTOR_HAS_LOOKUP && count >= LANES32 + 2) {
+        vu8_store_blocks(to, 12, vu8_lookup((vu8)pixels, vu8_load_blocks(without_fourth, 0)));
+    } else {
+        for (int64_t i = 0; i < visum_min(count, LANES32); i++)
+            memcpy(to + 3 * i, (const int32_t *)&pixels + i, 3);
+    }
+}
+
+/* `channels` is 0 unless it is a constant, for u8. `count` is how many pixels the tile's row has
+ * left. */
+VISUM_INLINE void store_lanes(uint8_t *to, const warp_args *args, const corners *at,
+                              bool is_constant, int32_t count, int taps, visum_type type,
+                              int channels)
+{
+    if (channels) {
+        const uint32_t *outside = args->outside;
+        store_bytes(to,
+                    is_constant ? vs32_splat((int32_t)(outside[0] | outside[1] << 8 |
+                                                       outside[2] << 16 | outside[3] << 24))
+                                : blend_bytes(at, channels),
+                    count, channels);
+        return;
+    }
+    for (int c = 0; c < args->channels; c++) {
+        const vs32 bits =
+            is_constant ? vs32_splat((int32_t)args->outside[c]) : sample_channel(at, c, taps, type);
+        if (args->channels == 1)
+            vs32_store_samples(to, type, bits, count);
+        for (int64_t i = 0; args->channels > 1 && i < visum_min(count, LANES32); i++)
+            visum_write_bits(to, i * args->channels + c, type, (uint32_t)bits[i]);
+    }
+}
+
+/* Offsets have 32 bits, so they count from a row near the first lane's, and reach only so far. */
+typedef struct inner_area {
+    int32_t width, height; /* where the first tap may lie */
+    int32_t rows;          /* that offsets reach */
+} inner_area;
+
+static inner_area find_inner_area(const warp_args *args, int taps)
+{
+    const int64_t pixel_bytes = (int64_t)args->channels * visum_sample_size(args->type);
+    const int64_t stride = visum_max(llabs(args->src.row_stride), 1),
+                  slack = visum_div_up(-pixel_bytes & 3, pixel_bytes);
+    return (inner_area){
+        taps > 4 ? 0 : (int32_t)(args->src.width - taps + 1 - slack),
+        (int32_t)(args->src.height - taps + 1),
+        (int32_t)visum_min((INT32_MAX - args->src.width * pixel_bytes) / stride, args->src.height)};
+}
+
+VISUM_INLINE void warp_row(const warp_args *args, int64_t image, int32_t first, int32_t end,
+                           int32_t y, int taps, visum_type type, int channels)
+{
+    const warp_matrix matrix = args->matrices ? args->matrices[image] : args->matrix;
+    const inner_area inner = find_inner_area(args, taps);
+    const int64_t pixel_bytes =
+                      channels ? channels : (int64_t)args->channels * visum_sample_size(type),
+                  stride = args->src.row_stride;
+    const int32_t width = (int32_t)args->src.width, height = (int32_t)args->src.height,
+                  reach = (taps - 1) / 2;
+    uint8_t *row = visum_row(&args->dst, image, y);
+    for (int32_t x = first; x < end; x += LANES32) {
+        const positions at = find_positions(args, &matrix, image, x, y, end - x);
+        const coordinates u = split_coordinates(at.x, taps == 1),
+                          v = split_coordinates(at.y, taps == 1);
+        const vs32 left = u.whole - reach, top = v.whole - reach;
+        const int32_t base =
+            inner.rows == height ? 0 : visum_clamp32(top[0] - inner.rows / 2, 0, height - 1);
+        const vs32 inside = (left >= 0) & (left < inner.width) & (top >= base) &
+                            (top < visum_min32(inner.height, base + inner.rows));
+        const corners taken = {
+            visum_row(&args->src, image, base),
+            stride,
+            pixel_bytes,
+            (vs32)((vu32)(top - base) * (uint32_t)stride + (vu32)left * (uint32_t)pixel_bytes) &
+                inside,
+            u.fraction,
+            v.fraction};
+        uint32_t rest = vs32_signs(~inside);
+        if (rest != (1U << LANES32) - 1 && taps <= 4 && base < inner.height) {
+            store_lanes(row + x * pixel_bytes, args, &taken, false, end - x, taps, type, channels);
+        } else if (args->border == VISUM_BORDER_CONSTANT) {
+            store_lanes(row + x * pixel_bytes, args, &taken, true, end - x, taps, type, channels);
+            rest = vs32_signs((left > -taps) & (left < width) & (top > -taps) & (top < height));
+        }
+        for (; rest && x + __builtin_ctz(rest) < end; rest &= rest - 1) {
+            const int lane = __builtin_ctz(rest);
+            visum_warp_pixel(args, image, x + lane, y, (position){at.x[lane], at.y[lane]});
+        }
+    }
+}
+
+VISUM_INLINE void warp_row_of_samples(const warp_args *args, int64_t image, int32_t first,
+                                      int32_t end, int32_t y, visum_type type)
+{
+    const int taps = taps_of(args->interpolation);
+    if (taps == 1)
+        warp_row(args, image, first, end, y, 1, type == VISUM_S16 ? VISUM_U16 : type, 0);
+    else if (taps == 2 && type != VISUM_U8)
+        warp_row(args, image, first, end, y, 2, type, 0);
+    else if (taps == 4)
+        warp_row(args, image, first, end, y, 4, type, 0);
+    else
+        warp_row(args, image, first, end, y, 8, args->type, 0);
+}
+
+static void warp_any_row(const warp_args *args, int64_t image, int32_t first, int32_t end,
+                         int32_t y)
+{
+    switch (args->type == VISUM_U8 && args->interpolation == VISUM_LINEAR ? args->channels : 0) {
+    case 1: warp_row(args, image, first, end, y, 2, VISUM_U8, 1); break;
+    case 2: warp_row(args, image, first, end, y, 2, VISUM_U8, 2); break;
+    case 3: warp_row(args, image, first, end, y, 2, VISUM_U8, 3); break;
+    case 4: warp_row(args, image, first, end, y, 2, VISUM_U8, 4); break;
+    default: VISUM_WITH_SAMPLE_TYPE(args->type, warp_row_of_samples, args, image, first, end, y);
+    }
+}
+
+void VISUM_SIMD(visum_warp_tile)(const void *context, int64_t index, int worker)
+{
+    const warp_args *args = context;
+    const int64_t band = index / args->grid.across;
+    const int32_t x = (int32_t)(index % args->grid.across) * CPU_WARP_COLUMNS,
+                  top = (int32_t)(band % args->grid.down) * CPU_WARP_ROWS;
+    (void)worker;
+    for (int32_t y = top; y < visum_min(top + CPU_WARP_ROWS, args->dst.height); y++)
+        warp_any_row(args, band / args->grid.down, x,
+                     (int32_t)visum_min(x + CPU_WARP_COLUMNS, args->dst.width), y);
+}

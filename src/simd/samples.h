@@ -1,0 +1,198 @@
+/* Primitives for rows of pixels: packing, gathering, and samples of any type as floats. */
+#ifndef VISUM_SIMD_SAMPLES_H
+#define VISUM_SIMD_SAMPLES_H
+
+#include "core/element.h"
+#include "simd/blocks.h"
+
+/* In each block, the lanes of a and then those of b, saturated. They undo vu8_zip_blocks(). */
+VISUM_INLINE vs16 vs16_pack_blocks(vs32 a, vs32 b);
+VISUM_INLINE vu8 vu8_pack_blocks(vs16 a, vs16 b);
+
+/* The high halves of the products. */
+VISUM_INLINE vu16 vu16_multiply_high(vu16 a, vu16 b);
+
+/* Bit i is set if lane i is negative. */
+VISUM_INLINE uint32_t vs32_signs(vs32 v);
+
+#ifdef VISUM_ISA_neon
+
+VISUM_INLINE vs16 vs16_pack_blocks(vs32 a, vs32 b)
+{
+    return (vs16)vqmovn_high_s32(vqmovn_s32((int32x4_t)a), (int32x4_t)b);
+}
+
+VISUM_INLINE vu8 vu8_pack_blocks(vs16 a, vs16 b)
+{
+    return (vu8)vqmovun_high_s16(vqmovun_s16((int16x8_t)a), (int16x8_t)b);
+}
+
+VISUM_INLINE vu16 vu16_multiply_high(vu16 a, vu16 b)
+{
+    const uint32x4_t low = vmull_u16(vget_low_u16((uint16x8_t)a), vget_low_u16((uint16x8_t)b));
+    return (vu16)vuzp2q_u16((uint16x8_t)low,
+                            (uint16x8_t)vmull_high_u16((uint16x8_t)a, (uint16x8_t)b));
+}
+
+VISUM_INLINE uint32_t vs32_signs(vs32 v)
+{
+    return vaddvq_u32((uint32x4_t)((v >> 31) & (vs32){1, 2, 4, 8}));
+}
+
+#else
+
+VISUM_INLINE vs16 vs16_pack_blocks(vs32 a, vs32 b)
+{
+    return (vs16)VISUM_X86(packs_epi32)((x86_integers)a, (x86_integers)b);
+}
+
+VISUM_INLINE vu8 vu8_pack_blocks(vs16 a, vs16 b)
+{
+    return (vu8)VISUM_X86(packus_epi16)((x86_integers)a, (x86_integers)b);
+}
+
+VISUM_INLINE vu16 vu16_multiply_high(vu16 a, vu16 b)
+{
+    return (vu16)VISUM_X86(mulhi_epu16)((x86_integers)a, (x86_integers)b);
+}
+
+VISUM_INLINE uint32_t vs32_signs(vs32 v)
+{
+#ifdef VISUM_ISA_avx512
+    return _mm512_movepi32_mask((__m512i)v);
+#else
+    return (uint32_t)VISUM_X86(movemask_ps)((vf32)v);
+#endif
+}
+
+#endif
+
+/* The first halves of all the blocks, and then their second halves. */
+VISUM_INLINE vu8 order_packed(vu8 v)
+{
+#if defined(VISUM_ISA_avx512)
+    return (vu8)_mm512_permutexvar_epi64((__m512i)(vs64){0, 2, 4, 6, 1, 3, 5, 7}, (__m512i)v);
+#elif defined(VISUM_ISA_avx2)
+    return (vu8)_mm256_permute4x64_epi64((__m256i)v, 0xd8);
+#else
+    return v;
+#endif
+}
+
+/* All the lanes of a, then all those of b, saturated. */
+
+VISUM_INLINE vu8 vu8_pack(vs16 a, vs16 b)
+{
+    return order_packed(vu8_pack_blocks(a, b));
+}
+
+VISUM_INLINE vs16 vs16_pack(vs32 a, vs32 b)
+{
+    return (vs16)order_packed((vu8)vs16_pack_blocks(a, b));
+}
+
+/* Lane i is the four bytes at base + offsets[i]. */
+VISUM_INLINE vs32 vs32_gather_bytes(const uint8_t *base, vs32 offsets)
+{
+#if defined(VISUM_ISA_avx512)
+    return (vs32)_mm512_i32gather_epi32((__m512i)offsets, base, 1);
+#elif defined(VISUM_ISA_avx2)
+    return (vs32)_mm256_i32gather_epi32((const int *)(const void *)base, (__m256i)offsets, 1);
+#else
+    int32_t words[LANES32];
+    for (int i = 0; i < LANES32; i++)
+        memcpy(&words[i], base + offsets[i], sizeof *words);
+    return (vs32){words[0], words[1], words[2], words[3]};
+#endif
+}
+
+/* 0, 1, 2 and so on. */
+VISUM_INLINE vs32 vs32_count(void)
+{
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vs32_load(numbers);
+}
+
+/* Stores no more than `room` bytes, which may be any number. */
+VISUM_INLINE void vu8_store_within(uint8_t *to, vu8 v, int64_t room)
+{
+    if (room >= VECTOR_BYTES)
+        vu8_store(to, v);
+    else if (room > 0)
+        vu8_store_part(to, v, room);
+}
+
+/* Of u8, u16 or s16. */
+VISUM_INLINE vs32 vs32_load_samples(const uint8_t *from, visum_type type)
+{
+    if (type == VISUM_U8)
+        return vs32_load_u8(from);
+    const vs32 wide = vs32_load_u16((const uint16_t *)from);
+    return type == VISUM_S16 ? (wide ^ 0x8000) - 0x8000 : wide;
+}
+
+VISUM_INLINE vf32 vf32_load_samples(const uint8_t *from, visum_type type)
+{
+    return type == VISUM_F32 ? vf32_load((const float *)from)
+                             : vf32_from_s32(vs32_load_samples(from, type));
+}
+
+/* As visum_sample_bits(). */
+VISUM_INLINE vs32 vs32_sample_bits(vf32 v, visum_type type)
+{
+    if (type == VISUM_F32)
+        return (vs32)v;
+    if (type != VISUM_S16)
+        return vs32_narrow_unsigned(v, type == VISUM_U8 ? 255 : 65535);
+    const vf32 clamped = vf32_min(vf32_max(v, vf32_splat(-32768)), vf32_splat(32767));
+    return vs32_round(clamped) & (vf32_abs(v) >= 0) & 0xffff;
+}
+
+/* Stores the bits of no more than `room` samples, which may be any number. */
+VISUM_INLINE void vs32_store_samples(uint8_t *to, visum_type type, vs32 bits, int64_t room)
+{
+    _Alignas(4) uint8_t spare[VECTOR_BYTES];
+    uint8_t *place = room >= LANES32 ? to : spare;
+    if (type == VISUM_U8)
+        vs32_store_u8(place, bits);
+    else if (type == VISUM_F32)
+        vs32_store((int32_t *)place, bits);
+    else
+        vs32_store_u16((uint16_t *)place, bits);
+    if (room > 0 && room < LANES32)
+        memcpy(to, spare, (size_t)(room * visum_sample_size(type)));
+}
+
+VISUM_INLINE void vf32_store_samples(uint8_t *to, visum_type type, vf32 v, int64_t room)
+{
+    vs32_store_samples(to, type, vs32_sample_bits(v, type), room);
+}
+
+VISUM_INLINE void widen_samples_as(float *to, const uint8_t *from, int64_t count, visum_type type)
+{
+    int64_t i = 0;
+    for (; i + LANES32 <= count; i += LANES32)
+        vf32_store(to + i, vf32_load_samples(from + i * visum_sample_size(type), type));
+    VISUM_NO_UNROLL
+    for (; i < count; i++)
+        to[i] = visum_read_sample(from, i, type);
+}
+
+VISUM_INLINE void narrow_samples_as(uint8_t *to, const float *from, int64_t count, visum_type type)
+{
+    for (int64_t i = 0; i < count; i += LANES32)
+        vf32_store_samples(to + i * visum_sample_size(type), type, vf32_load(from + i), count - i);
+}
+
+static inline void widen_samples(float *to, const uint8_t *from, int64_t count, visum_type type)
+{
+    VISUM_WITH_SAMPLE_TYPE(type, widen_samples_as, to, from, count);
+}
+
+/* It reads whole vectors. */
+static inline void narrow_samples(uint8_t *to, const float *from, int64_t count, visum_type type)
+{
+    VISUM_WITH_SAMPLE_TYPE(type, narrow_samples_as, to, from, count);
+}
+
+#endif
