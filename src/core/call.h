@@ -120,14 +120,8 @@ typedef struct visum_grid {
 } visum_grid;
 
 /* Fills in a grid of tiles that cover `columns` by `rows` in each image. Returns how many. */
-static inline int64_t visum_plan_grid(tile_grid *grid, int64_t columns, int64_t rows,
-                                      visum_size tile, int64_t batch)
-{
-    const int64_t across = visum_div_up(columns, tile.width),
-                  down = visum_div_up(rows, tile.height);
-    *grid = (tile_grid){(uint32_t)across, (uint32_t)down};
-    return across * down * batch;
-}
+int64_t visum_plan_grid(tile_grid *grid, int64_t columns, int64_t rows, visum_size tile,
+                        int64_t batch);
 
 /* `arguments` is the kernel's one struct, which is copied. */
 void visum_launch(visum_call *call, const visum_module *module, const char *kernel, visum_grid grid,

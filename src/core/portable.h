@@ -29,8 +29,12 @@
 #endif
 
 /* Before a loop whose count is a constant, so that the arrays it indexes stay in registers. */
-#if defined(__NVCC__) || defined(__CUDA__)
+#if defined(__NVCC__)
 #define VISUM_UNROLL _Pragma("unroll")
+#define VISUM_NO_UNROLL _Pragma("unroll 1")
+#elif defined(__CUDA__)
+/* Plain "unroll" would split a loop before its function is inlined and its count known. */
+#define VISUM_UNROLL _Pragma("clang loop unroll(full)")
 #define VISUM_NO_UNROLL _Pragma("unroll 1")
 #elif defined(__clang__) || defined(VISUM_STANDIN)
 #define VISUM_UNROLL
@@ -215,9 +219,16 @@ VISUM_INLINE uint8_t *visum_row(const visum_view *view, int64_t image, int64_t y
     return view->data + image * view->batch_stride + y * view->row_stride;
 }
 
-/* How many tiles each image has, for a kernel whose blocks take one each. */
+/* Divides a number below 2^31 by a multiplication. */
+typedef struct visum_divisor {
+    uint32_t multiplier, shift;
+} visum_divisor;
+
+/* The tiles of each image, for a kernel whose blocks take one each. */
 typedef struct tile_grid {
     uint32_t across, down;
+    visum_divisor by_across, by_down;
+    visum_size tile, last; /* the size of each, and what the image has of the last ones */
 } tile_grid;
 
 /* The position in 0..size-1 that stands for position i, however far outside that lies; -1 for the

@@ -1,28 +1,39 @@
 /* For kernels that work on tiles: bytes of a row, at any alignment, as words in a thread's
- * registers. */
+ * registers.
+ *
+ * Such kernels are bound by their count of instructions, so each has a plain path, which asks
+ * nothing, for the warps that lie whole and aligned in the image. */
 #ifndef VISUM_CUDA_RUNS_H
 #define VISUM_CUDA_RUNS_H
 
 #include "core/element.h"
 #include "cuda/device.h"
 
-/* The corner of the block's tile, in the units of its size. */
+/* The block's tile, in the units of its grid. */
 typedef struct tile_place {
     int64_t image, x, y;
+    int32_t room;   /* what the image has from `x` on, but less than three tiles */
+    int32_t height; /* what it has of the tile */
 } tile_place;
 
-VISUM_INLINE tile_place find_tile(tile_grid grid, int32_t width, int32_t height)
+VISUM_INLINE uint32_t visum_divide(uint32_t number, visum_divisor by)
 {
-    const uint32_t row = (uint32_t)visum_block() / grid.across, image = row / grid.down;
-    const tile_place place = {image, (int64_t)((uint32_t)visum_block() - row * grid.across) * width,
-                              (int64_t)(row - image * grid.down) * height};
-    return place;
+    return (uint32_t)((uint64_t)number * by.multiplier >> by.shift);
 }
 
-/* How much of a row is left, cut to what a warp can tell apart. */
-VISUM_INLINE int32_t visum_room(int64_t bytes)
+VISUM_INLINE tile_place find_tile(const tile_grid *grid)
 {
-    return (int32_t)visum_clamp(bytes, -4096, 4096);
+    const uint32_t row = visum_divide((uint32_t)visum_block(), grid->by_across),
+                   image = visum_divide(row, grid->by_down);
+    const uint32_t x = (uint32_t)visum_block() - row * grid->across, y = row - image * grid->down;
+    const tile_place place = {
+        image, (int64_t)((uint64_t)x * (uint32_t)grid->tile.width),
+        (int64_t)((uint64_t)y * (uint32_t)grid->tile.height),
+        grid->last.width +
+            (int32_t)(grid->across - x > 2 ? 2 : grid->across - x - 1) * grid->tile.width,
+        y + 1 < grid->down ? (int32_t)visum_in_register((uint32_t)grid->tile.height)
+                           : grid->last.height};
+    return place;
 }
 
 VISUM_INLINE uint32_t visum_byte(uint32_t word, int index)
@@ -37,54 +48,86 @@ VISUM_INLINE uint32_t visum_join_bytes(uint32_t a, uint32_t b, uint32_t c, uint3
     return visum_permute(visum_permute(a, b, pair), visum_permute(c, d, pair), 0x5410);
 }
 
-/* A word from `offset` on, of a row of `size` bytes, with zeros past its end. */
-VISUM_INLINE uint32_t visum_load_word_within(const uint8_t *row, int64_t offset, int64_t size)
+/* The low bits that some row's address has. */
+VISUM_INLINE uint32_t visum_row_alignment(const visum_view *view)
 {
-    const int32_t room = visum_room(size - offset);
-    uint32_t word = 0;
-    VISUM_UNROLL
-    for (int i = 0; i < 4; i++)
-        word |= (uint32_t)(i < room ? row[offset + i] : 0) << 8 * i;
-    return word;
+    return (uint32_t)(uintptr_t)view->data | (uint32_t)view->row_stride |
+           (uint32_t)view->batch_stride;
 }
 
-/* `count` such words from each of `rows` rows, all in flight at once. The image's last row stands
- * for any below it. No byte outside a row is read. */
-VISUM_INLINE void visum_load_rows(uint32_t *words, int count, int rows, const visum_view *view,
-                                  int64_t image, int64_t y, int64_t offset, int64_t size)
+/* Unless they are aligned, 16 bytes are loaded as words, which reach up to 4 bytes beyond them. */
+VISUM_INLINE visum_words4 visum_load_chunk(const uint8_t *from, bool is_aligned)
 {
-    const uint8_t *first = visum_row(view, image, visum_min(y, view->height - 1));
-    const int32_t last = visum_max32(visum_room(view->height - 1 - y), 0),
-                  room = visum_room(size - offset);
-    const uintptr_t alignment = (uintptr_t)(first + offset) | (uintptr_t)view->row_stride;
-    if (count == 4 && !(alignment & 15) && room >= 16) {
+    if (is_aligned)
+        return visum_load16(from);
+    const uint32_t skew = (uint32_t)((uintptr_t)from & 3);
+    uint32_t words[5];
+    visum_words4 chunk;
+    VISUM_UNROLL
+    for (int i = 0; i < 5; i++)
+        words[i] = visum_load4((const uint32_t *)(from - skew) + i);
+    VISUM_UNROLL
+    for (int i = 0; i < 4; i++)
+        chunk.word[i] = visum_funnel_right(words[i], words[i + 1], 8 * skew);
+    return chunk;
+}
+
+/* A lane's share of a tile that is one warp wide: a run of `count` words in each of some rows. */
+typedef struct visum_runs {
+    uint8_t *at;
+    int64_t stride;
+    int32_t rows, room; /* that the image has from there on; either may be negative */
+    bool starts_row;
+    bool is_plain; /* the same in all the lanes */
+} visum_runs;
+
+/* From `row` of the tile on, where a unit of its width is `unit` bytes. */
+VISUM_INLINE visum_runs visum_find_runs(const visum_view *view, tile_place tile, int32_t unit,
+                                        int32_t row, int count, int rows)
+{
+    const int32_t byte = 4 * count * visum_lane();
+    const uint32_t alignment = count % 4 == 0 ? 15 : count % 2 == 0 ? 7 : 3;
+    const visum_runs runs = {visum_row(view, tile.image, tile.y + row) + (tile.x * unit + byte),
+                             view->row_stride,
+                             tile.height - row,
+                             tile.room * unit - byte,
+                             !tile.x && !byte,
+                             !(visum_row_alignment(view) & alignment) &&
+                                 tile.room * unit >= 128 * count && tile.height - row >= rows};
+    return runs;
+}
+
+/* Row after row, with zeros past the end of each. The image's last row stands for any below it. No
+ * byte outside a row is read. */
+VISUM_INLINE void visum_load_runs(uint32_t *words, visum_runs runs, int count, int rows)
+{
+    if (runs.is_plain) {
         VISUM_UNROLL
-        for (int r = 0; r < rows; r++) {
-            const visum_words4 four =
-                *(const visum_words4 *)(first + visum_min32(r, last) * view->row_stride + offset);
+        for (int r = 0; r < rows; r++, runs.at += runs.stride) {
+            visum_words4 four = {{0, 0, 0, 0}};
+            if (count == 4)
+                four = *(const visum_words4 *)runs.at;
             VISUM_UNROLL
-            for (int i = 0; i < 4; i++)
-                words[4 * r + i] = four.word[i];
+            for (int i = 0; i < count; i++)
+                words[r * count + i] = count == 4 ? four.word[i] : ((const uint32_t *)runs.at)[i];
         }
-    } else if (count != 4 && !(alignment & 3) && room >= 4 * count) {
-        VISUM_UNROLL
-        for (int i = 0; i < rows * count; i++)
-            words[i] = ((const uint32_t *)(first + visum_min32(i / count, last) * view->row_stride +
-                                           offset))[i % count];
-    } else if (offset >= 4 && room >= 4 * count + 4) {
+    } else if (!runs.starts_row && runs.room >= 4 * count + 4) {
         VISUM_UNROLL
         for (int i = 0; i < rows * count; i++) {
-            const uint8_t *start = first + visum_min32(i / count, last) * view->row_stride + offset;
+            const uint8_t *start = runs.at + visum_min32(i / count, runs.rows - 1) * runs.stride;
             const uint32_t skew = (uint32_t)((uintptr_t)start & 3),
                            *from = (const uint32_t *)(start - skew);
             words[i] = visum_funnel_right(from[i % count], from[i % count + 1], 8 * skew);
         }
     } else {
         VISUM_UNROLL
-        for (int i = 0; i < rows * count; i++)
-            words[i] =
-                visum_load_word_within(first + visum_min32(i / count, last) * view->row_stride,
-                                       offset + (int32_t)(i % count * 4), size);
+        for (int i = 0; i < rows * count; i++) {
+            const uint8_t *start = runs.at + visum_min32(i / count, runs.rows - 1) * runs.stride;
+            words[i] = 0;
+            VISUM_UNROLL
+            for (int byte = i % count * 4; byte < i % count * 4 + 4; byte++)
+                words[i] |= (uint32_t)(byte < runs.room ? start[byte] : 0) << byte % 4 * 8;
+        }
     }
 }
 
@@ -93,95 +136,101 @@ VISUM_INLINE void visum_store_within_word(uint8_t *at, uint32_t word, int32_t fi
 {
     if (first <= 0 && end >= 4) {
         *(uint32_t *)at = word;
-    } else {
-        VISUM_NO_UNROLL
-        for (int32_t i = visum_max32(first, 0); i < visum_min32(end, 4); i++)
-            at[i] = (uint8_t)(word >> 8 * i);
+        return;
     }
-}
-
-/* Whether `count` words at this address can be stored at once, or one by one if that is odd. */
-VISUM_INLINE bool visum_suits_words(uintptr_t address, int count)
-{
-    return !(address & (count % 4 == 0 ? 15 : count % 2 == 0 ? 7 : 3));
-}
-
-VISUM_INLINE void visum_store_words(uint8_t *at, const uint32_t *words, int count)
-{
     VISUM_UNROLL
-    for (int i = 0; i < count; i++) {
-        if (count % 4 == 0 && i % 4 == 0) {
-            const visum_words4 four = {{words[i], words[i + 1], words[i + 2], words[i + 3]}};
-            visum_store16((uint32_t *)at + i, four);
-        } else if (count % 4 == 2 && i % 2 == 0) {
-            visum_store8((uint32_t *)at + i, words[i], words[i + 1]);
-        } else if (count % 2) {
-            ((uint32_t *)at)[i] = words[i];
-        }
-    }
+    for (int i = 0; i < 4; i++)
+        if (i >= first && i < end)
+            at[i] = (uint8_t)(word >> 8 * i);
 }
 
 /* For a whole warp, whose lanes hold runs of `count` words that follow one another. `at` and `room`
  * are the lane's own. Bytes pass between the lanes, so that nearly all stores are of words. */
-VISUM_INLINE void visum_store_in_turn(uint8_t *at, int32_t room, const uint32_t *words, int count)
+VISUM_INLINE void visum_store_any_run(uint8_t *at, int32_t room, const uint32_t *words, int count)
 {
     const int32_t skew = (int32_t)((uintptr_t)at & 3);
-    if (visum_suits_words((uintptr_t)at, count) && room >= 4 * count) {
-        visum_store_words(at, words, count);
-        return;
-    }
-    const uint32_t before = skew ? visum_shuffle(words[count - 1], visum_lane() - 1) : 0;
-    const uint32_t selector = 0x7654 - 0x1111 * (uint32_t)skew;
+    const uint32_t before = visum_shuffle(words[count - 1], visum_lane() - 1),
+                   selector = 0x7654 - 0x1111 * (uint32_t)skew;
     VISUM_UNROLL
     for (int i = 0; i < count; i++)
         visum_store_within_word(at + (4 * i - skew),
                                 visum_permute(i ? words[i - 1] : before, words[i], selector),
                                 i || visum_lane() ? 0 : skew, room + skew - 4 * i);
-    if (visum_lane() == 31)
+    if (skew && visum_lane() == 31)
         visum_store_within_word(at + (4 * count - skew),
                                 visum_permute(words[count - 1], 0, selector), 0,
                                 visum_min32(skew, room + skew - 4 * count));
 }
 
-/* The same. Runs of three words are first dealt out, since stores that each fill a third of every
- * sector are slow. */
-VISUM_INLINE void visum_store_run(uint8_t *at, int32_t room, const uint32_t *words, int count)
+/* Stores that each fill a third of a sector are slow, so these words are first dealt out. */
+VISUM_INLINE void visum_store_three_words(uint8_t *at, const uint32_t *words)
 {
-    if (count != 3) {
-        visum_store_in_turn(at, room, words, count);
+    const int32_t lane = visum_lane(), third = lane * 43 >> 7, phase = lane - 3 * third;
+    uint32_t dealt[3]; /* word i of some lane, which is this lane's in store (phase - i) modulo 3 */
+    VISUM_UNROLL
+    for (int i = 0; i < 3; i++)
+        dealt[i] = visum_shuffle(words[i], third + 11 * (phase - i) + (phase < i ? 32 : 0));
+    VISUM_UNROLL
+    for (int i = 0; i < 3; i++)
+        *(uint32_t *)(at + (128 * i - 8 * lane)) = phase == i             ? dealt[0]
+                                                   : phase == (i + 1) % 3 ? dealt[1]
+                                                                          : dealt[2];
+}
+
+VISUM_INLINE void visum_store_plain_run(uint8_t *at, const uint32_t *words, int count)
+{
+    if (count == 1)
+        *(uint32_t *)at = words[0];
+    if (count == 2)
+        visum_store8(at, words[0], words[1]);
+    if (count == 3)
+        visum_store_three_words(at, words);
+    VISUM_UNROLL
+    for (int i = 0; i + 4 <= count; i += 4) {
+        const visum_words4 four = {{words[i], words[i + 1], words[i + 2], words[i + 3]}};
+        visum_store16((uint32_t *)at + i, four);
+    }
+}
+
+/* For a whole warp. It spoils the words, and moves the runs on to the rows below. */
+VISUM_INLINE void visum_store_runs(visum_runs *runs, uint32_t *words, int count, int rows)
+{
+    if (runs->is_plain) {
+        VISUM_UNROLL
+        for (int r = 0; r < rows; r++, runs->at += runs->stride)
+            visum_store_plain_run(runs->at, words + (int32_t)(r * count), count);
         return;
     }
-    const int32_t lane = visum_lane(), phase = lane % 3, third = lane / 3;
-    uint32_t dealt[3]; /* word i of some lane, which is this lane's in store (phase - i) mod 3 */
-    VISUM_UNROLL
-    for (int i = 0; i < 3; i++) {
-        const int32_t store = phase >= i ? phase - i : phase - i + 3;
-        dealt[i] = visum_shuffle(words[i], third + 11 * store - (phase < i));
-    }
-    VISUM_UNROLL
-    for (int store = 0; store < 3; store++) {
-        const uint32_t word = phase == store             ? dealt[0]
-                              : phase == (store + 1) % 3 ? dealt[1]
-                                                         : dealt[2];
-        visum_store_in_turn(at + (128 * store - 8 * lane), room - (128 * store - 8 * lane), &word,
-                            1);
+    VISUM_NO_UNROLL
+    for (int r = 0; r < rows && runs->rows > 0; r++, runs->rows--, runs->at += runs->stride) {
+        visum_store_any_run(runs->at, runs->room, words, count);
+        VISUM_UNROLL
+        for (int i = 0; i < (rows - 1) * count; i++)
+            words[i] = words[i + count];
     }
 }
 
 /* For a whole warp, whose lanes hold one pixel each, of 1 to 4 bytes. `start` and `pixels` are
- * where the first lane's goes and how many of the 32 are stored. */
-VISUM_INLINE void visum_store_pixels(uint8_t *start, int32_t pixels, uint32_t pixel, int channels)
+ * where the first lane's goes and how many of the 32 are stored. They are plain if that is aligned,
+ * and all. */
+VISUM_INLINE void visum_store_pixels(uint8_t *start, int32_t pixels, uint32_t pixel, int channels,
+                                     bool is_plain)
 {
-    const int32_t lane = visum_lane(), skew = (int32_t)((uintptr_t)start & 3);
-    if (channels == 4) {
-        visum_store_run(start + (int64_t)4 * lane, 4 * (pixels - lane), &pixel, 1);
-    } else if (channels == 3) {
-        const int32_t byte = 4 * lane - skew, first = (byte + 3) * 171 / 512 - 1;
-        const int32_t phase = byte - 3 * first;
+    const int32_t lane = visum_lane(),
+                  byte = 4 * lane - (is_plain ? 0 : (int32_t)((uintptr_t)start & 3));
+    if (channels == 3) {
+        const int32_t first = ((byte + 3) * 171 >> 9) - 1, phase = byte - 3 * first;
         const uint32_t word =
             visum_permute(visum_shuffle(pixel, first), visum_shuffle(pixel, first + 1),
                           0x654210U >> 4 * phase & 0xffff);
-        visum_store_within_word(start + byte, word, -byte, 3 * pixels - byte);
+        if (!is_plain)
+            visum_store_within_word(start + byte, word, -byte, 3 * visum_min32(pixels, 32) - byte);
+        else if (lane < 24)
+            *(uint32_t *)(start + byte) = word;
+    } else if (is_plain) {
+        visum_store_bits(start + (int32_t)(lane * channels), channels, pixel);
+    } else if (channels == 4) {
+        visum_store_any_run(start + (int32_t)(4 * lane), 4 * (pixels - lane), &pixel, 1);
     } else if (lane < pixels) {
         VISUM_UNROLL
         for (int c = 0; c < channels; c++)

@@ -17,7 +17,7 @@ static composite_args args_of(const visum_call *call)
     composite_args args = {visum_view_of(src), visum_view_of(&call->in[1]), visum_view_of(dst),
                            src->type,          (int32_t)src->channels,      (int32_t)dst->channels,
                            rules[options->op]};
-    args.rule.premultiplied = options->premultiplied;
+    args.rule.straight = (float)!options->premultiplied;
     args.rule.divides = !options->premultiplied && dst->channels == src->channels;
     return args;
 }

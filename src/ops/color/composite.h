@@ -7,7 +7,7 @@
 /* Each image counts for a constant plus a multiple of the other's alpha. */
 typedef struct composite_rule {
     float src_base, src_slope, backdrop_base, backdrop_slope;
-    int32_t premultiplied;
+    float straight;  /* 1 if colour has yet to be multiplied by alpha, and otherwise 0 */
     int32_t divides; /* whether the result's colour is then divided by its alpha */
 } composite_rule;
 
@@ -27,15 +27,16 @@ typedef struct pixel_shares {
 VISUM_INLINE pixel_shares find_shares(composite_rule rule, float src_alpha, float backdrop_alpha,
                                       visum_type type)
 {
-    const float white = visum_sample_value(white_bits(type), type), src = src_alpha / white,
-                backdrop = backdrop_alpha / white;
+    const float white = visum_sample_value(white_bits(type), type), src = src_alpha * (1 / white),
+                backdrop = backdrop_alpha * (1 / white);
     const float src_part = rule.src_base + rule.src_slope * backdrop,
                 backdrop_part = rule.backdrop_base + rule.backdrop_slope * src;
-    const float alpha = lesser(src_part * src + backdrop_part * backdrop, 1), inverse = 1 / alpha;
-    const float scale = !rule.divides ? 1 : alpha > 0 ? inverse : 0;
-    const pixel_shares shares = {src_part * (rule.premultiplied ? 1 : src) * scale,
-                                 backdrop_part * (rule.premultiplied ? 1 : backdrop) * scale,
-                                 alpha * white};
+    const float alpha = lesser(src_part * src + backdrop_part * backdrop, 1);
+    /* With no alpha both parts are 0, so any scale will do. */
+    const float scale = rule.divides ? 1 / greater(alpha, 1e-30F) : 1;
+    const pixel_shares shares = {
+        src_part * (src * rule.straight + (1 - rule.straight)) * scale,
+        backdrop_part * (backdrop * rule.straight + (1 - rule.straight)) * scale, alpha * white};
     return shares;
 }
 

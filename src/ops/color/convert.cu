@@ -36,46 +36,68 @@ VISUM_INLINE const int32_t *stage_table(const color_args *args)
     return (const int32_t *)visum_shared() - first;
 }
 
-VISUM_INLINE void convert_row(const color_args *args, int64_t image, int64_t y, int64_t x,
-                              const uint32_t *words, const int32_t *table, int dst_channels)
+/* `args` may have constants in place of its fields. */
+VISUM_INLINE void convert_rows(const color_args *args, tile_place tile, uint32_t *words,
+                               const int32_t *table, int dst_channels, int at_once)
 {
-    uint32_t pixels[4];
-    VISUM_UNROLL
-    for (int i = 0; i < 4; i++)
-        pixels[i] = convert_word(args, pixel_in(words, i, CHANNELS), table);
-    if (y < args->dst.height)
-        store_four_pixels(&args->dst, image, y, x, pixels, dst_channels);
+    visum_runs runs = find_pixels(&args->dst, tile, dst_channels);
+    VISUM_NO_UNROLL
+    for (int first = 0; first < COLOR_ROWS; first += at_once) {
+        uint32_t results[4 * COLOR_ROWS];
+        VISUM_UNROLL
+        for (int r = 0; r < at_once; r++) {
+            uint32_t pixels[4];
+            VISUM_UNROLL
+            for (int i = 0; i < 4; i++)
+                pixels[i] = convert_word(
+                    args, pixel_in(words + (int32_t)(r * CHANNELS), i, CHANNELS), table);
+            pack_pixels(results + (int32_t)(r * dst_channels), pixels, dst_channels);
+        }
+        visum_store_runs(&runs, results, dst_channels, at_once);
+        VISUM_UNROLL
+        for (int i = 0; i < (COLOR_ROWS - at_once) * CHANNELS; i++)
+            words[i] = words[i + at_once * CHANNELS];
+    }
 }
 
-VISUM_KERNEL(KERNEL, color_args, COLOR_THREADS, 6)
+/* From RGB to one space. */
+VISUM_INLINE void convert_to(color_args args, visum_color_space target, tile_place tile,
+                             uint32_t *words, const int32_t *table)
 {
-    const tile_place tile = find_tile(args.grid, 128, COLOR_TILE_ROWS);
-    const int64_t x = tile.x + (int32_t)(4 * visum_lane()),
-                  y = tile.y + (int32_t)(COLOR_ROWS * visum_warp());
-    uint32_t words[COLOR_ROWS][CHANNELS];
-    visum_load_rows(words[0], CHANNELS, COLOR_ROWS, &args.src, tile.image, y, x * CHANNELS,
-                    args.src.width * CHANNELS);
+    args.source = VISUM_COLOR_RGB;
+    args.target = target;
+    convert_rows(&args, tile, words, table, target == VISUM_COLOR_GRAY ? 1 : 3,
+                 PLAIN ? COLOR_ROWS : 2);
+}
+
+VISUM_KERNEL(KERNEL, color_args, COLOR_THREADS, 5)
+{
+    const tile_place tile = find_tile(&args.grid);
+    uint32_t words[COLOR_ROWS * CHANNELS];
+    visum_load_runs(words, find_pixels(&args.src, tile, CHANNELS), CHANNELS, COLOR_ROWS);
     const int32_t *table = PLAIN ? 0 : stage_table(&args);
-    if (PLAIN && args.dst_channels == 1) {
-        VISUM_UNROLL
-        for (int r = 0; r < COLOR_ROWS; r++)
-            convert_row(&args, tile.image, y + r, x, words[r], table, 1);
-        return;
-    }
-    VISUM_NO_UNROLL
-    for (int r = 0; r < COLOR_ROWS; r++) {
-        convert_row(&args, tile.image, y + r, x, words[0], table, args.dst_channels);
-        VISUM_UNROLL
-        for (int i = 0; i < (COLOR_ROWS - 1) * CHANNELS; i++)
-            words[i / CHANNELS][i % CHANNELS] = words[i / CHANNELS + 1][i % CHANNELS];
-    }
+    const bool is_usual = CHANNELS > 2 && args.source == VISUM_COLOR_RGB;
+    if (PLAIN && is_usual && args.dst_channels == 1)
+        convert_to(args, VISUM_COLOR_GRAY, tile, words, table);
+    else if (!PLAIN && is_usual && args.target == VISUM_COLOR_LAB)
+        convert_to(args, VISUM_COLOR_LAB, tile, words, table);
+    else if (!PLAIN && is_usual && args.target == VISUM_COLOR_HSV)
+        convert_to(args, VISUM_COLOR_HSV, tile, words, table);
+    else if (args.dst_channels == 3)
+        convert_rows(&args, tile, words, table, 3, 1);
+    else if (args.dst_channels == 4)
+        convert_rows(&args, tile, words, table, 4, 1);
+    else if (args.dst_channels == 1)
+        convert_rows(&args, tile, words, table, 1, 1);
+    else
+        convert_rows(&args, tile, words, table, 2, 1);
 }
 
 #else
 
 VISUM_KERNEL(KERNEL, color_args, COLOR_THREADS, 8)
 {
-    const tile_place tile = find_tile(args.grid, 32, COLOR_TILE_ROWS);
+    const tile_place tile = find_tile(&args.grid);
     const int64_t x = tile.x + visum_lane();
     VISUM_NO_UNROLL
     for (int64_t y = tile.y + visum_warp();

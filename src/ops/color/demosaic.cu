@@ -20,13 +20,14 @@ VISUM_INLINE void find_inner(whole_color colors[COLOR_ROWS], const demosaic_args
 VISUM_INLINE void store_color(const demosaic_args *args, tile_place tile, int64_t y,
                               whole_color rgb, visum_type type)
 {
-    const int32_t room = (int32_t)visum_min(args->frame.dst.width - tile.x, 32);
+    const int32_t room = tile.room;
     uint8_t *row = visum_row(&args->frame.dst, tile.image, y);
     const uint32_t pixel =
         visum_permute(visum_join_bytes((uint32_t)rgb.a, (uint32_t)rgb.b, (uint32_t)rgb.c, 255, 0),
                       0, args->order);
     if (type == VISUM_U8)
-        visum_store_pixels(row + tile.x * args->channels, room, pixel, args->channels == 3 ? 3 : 4);
+        visum_store_pixels(row + tile.x * args->channels, room, pixel, args->channels == 3 ? 3 : 4,
+                           false);
     else if (visum_lane() < room)
         write_demosaiced(args, row, tile.x + visum_lane(), rgb, type);
 }
@@ -34,7 +35,7 @@ VISUM_INLINE void store_color(const demosaic_args *args, tile_place tile, int64_
 VISUM_INLINE void demosaic_tile(const demosaic_args *args, visum_type type)
 {
     const visum_view *src = &args->frame.src;
-    const tile_place tile = find_tile(args->grid, 32, COLOR_TILE_ROWS);
+    const tile_place tile = find_tile(&args->grid);
     const int64_t y = tile.y + (int32_t)(COLOR_ROWS * visum_warp());
     if (tile.x && y && tile.x + 34 <= src->width && y + COLOR_ROWS + 2 <= src->height) {
         whole_color colors[COLOR_ROWS];

@@ -5,6 +5,12 @@
 #include "cuda/runs.h"
 #include "ops/color/spaces.h"
 
+/* The lane's pixels in the warp's COLOR_ROWS rows. */
+VISUM_INLINE visum_runs find_pixels(const visum_view *view, tile_place tile, int channels)
+{
+    return visum_find_runs(view, tile, channels, COLOR_ROWS * visum_warp(), channels, COLOR_ROWS);
+}
+
 /* Pixel `index` of some words, and after it any bytes. */
 VISUM_INLINE uint32_t pixel_in(const uint32_t *words, int index, int channels)
 {
@@ -14,27 +20,17 @@ VISUM_INLINE uint32_t pixel_in(const uint32_t *words, int index, int channels)
                     : words[byte / 4];
 }
 
-/* `x` is the lane's first pixel. */
-VISUM_INLINE void store_four_pixels(const visum_view *dst, int64_t image, int64_t y, int64_t x,
-                                    const uint32_t pixels[4], int channels)
+/* The reverse, for four. */
+VISUM_INLINE void pack_pixels(uint32_t *words, const uint32_t pixels[4], int channels)
 {
-    uint8_t *to = visum_row(dst, image, y) + x * channels;
-    const int32_t room = visum_room(dst->width - x) * channels;
-    if (channels == 1) {
-        const uint32_t word = visum_join_bytes(pixels[0], pixels[1], pixels[2], pixels[3], 0);
-        visum_store_run(to, room, &word, 1);
-    } else if (channels == 2) {
-        const uint32_t words[] = {visum_permute(pixels[0], pixels[1], 0x5410),
-                                  visum_permute(pixels[2], pixels[3], 0x5410)};
-        visum_store_run(to, room, words, 2);
-    } else if (channels == 3) {
-        const uint32_t words[] = {visum_permute(pixels[0], pixels[1], 0x4210),
-                                  visum_permute(pixels[1], pixels[2], 0x5421),
-                                  visum_permute(pixels[2], pixels[3], 0x6542)};
-        visum_store_run(to, room, words, 3);
-    } else {
-        visum_store_run(to, room, pixels, 4);
-    }
+    VISUM_UNROLL
+    for (int i = 0; i < channels; i++)
+        words[i] = channels == 1 ? visum_join_bytes(pixels[0], pixels[1], pixels[2], pixels[3], 0)
+                   : channels == 2
+                       ? visum_permute(pixels[2 * i & 3], pixels[(2 * i + 1) & 3], 0x5410)
+                   : channels == 3
+                       ? visum_permute(pixels[i], pixels[(i + 1) & 3], 0x654210U >> 4 * i & 0xffff)
+                       : pixels[i];
 }
 
 #endif

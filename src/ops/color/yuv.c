@@ -31,19 +31,23 @@ static int32_t fixed(double factor)
 
 /* Limited BT.601 has OpenCV's factors, which come from three decimals. */
 
-yuv_decoding visum_yuv_decoding(visum_yuv_matrix matrix, visum_yuv_range range)
+yuv_decoding visum_yuv_decoding(const visum_yuv_options *options)
 {
-    const yuv_standard of = standard_of(matrix, range);
+    static const yuv_decoding opencv = {16, 1220542, {0, -409993, 2116026}, {1673527, -852492, 0}};
+    const yuv_standard of = standard_of(options->matrix, options->range);
     const double red = 2 * (1 - of.shares[0]) / of.chroma,
                  blue = 2 * (1 - of.shares[2]) / of.chroma;
-    if (matrix == VISUM_YUV_BT601 && range == VISUM_YUV_LIMITED)
-        return (yuv_decoding){16, 1220542, 1673527, -409993, -852492, 2116026};
-    return (yuv_decoding){range == VISUM_YUV_FULL ? 0 : 16,
-                          fixed(1 / of.luma),
-                          fixed(red),
-                          fixed(-blue * of.shares[2] / of.shares[1]),
-                          fixed(-red * of.shares[0] / of.shares[1]),
-                          fixed(blue)};
+    const yuv_decoding exact = {options->range == VISUM_YUV_FULL ? 0 : 16,
+                                fixed(1 / of.luma),
+                                {0, fixed(-blue * of.shares[2] / of.shares[1]), fixed(blue)},
+                                {fixed(red), fixed(-red * of.shares[0] / of.shares[1]), 0}};
+    const yuv_decoding rgb =
+        options->matrix == VISUM_YUV_BT601 && options->range == VISUM_YUV_LIMITED ? opencv : exact;
+    return is_blue_first(options->order) ? (yuv_decoding){rgb.black,
+                                                          rgb.luma,
+                                                          {rgb.u[2], rgb.u[1], 0},
+                                                          {0, rgb.v[1], rgb.v[0]}}
+                                         : rgb;
 }
 
 static yuv_encoding encoding_of(const visum_yuv_options *options)
@@ -81,7 +85,7 @@ static void decode_pixel(const yuv_args *args, int64_t image, int64_t y, int64_t
         visum_row(&args->color, image, y)[x * args->channels + c] =
             c == 3 ? 255
                    : (uint8_t)decode_channel(&args->decoding, *sample_at(&args->y, image, y, x),
-                                             terms.of[digit_of(args->order, c)]);
+                                             terms.of[c]);
 }
 
 static void encode_pixel(const yuv_args *args, int64_t image, int64_t y, int64_t x)
@@ -111,9 +115,8 @@ static void run(visum_call *call, yuv_args args, const visum_yuv_options *option
     const visum_image *color = decodes ? &call->out[0] : &call->in[0];
     args.color = visum_view_of(color);
     args.channels = (int32_t)color->channels;
-    args.order = is_blue_first(options->order) ? 0x3012 : 0x3210;
     args.row_shift = args.y.step == 1;
-    args.decoding = visum_yuv_decoding(options->matrix, options->range);
+    args.decoding = visum_yuv_decoding(options);
     args.encoding = encoding_of(options);
     const visum_view rows = chroma_rows(&args);
     if (call->gpu) {

@@ -3,89 +3,125 @@
 #include "ops/color/pixels_device.h"
 #include "ops/color/yuv.h"
 
-#if LUMA_STEP
-
-/* As a word for each row. */
-VISUM_INLINE void load_luma(uint32_t luma[COLOR_ROWS], const yuv_args *args, int64_t image,
-                            int64_t y, int64_t x)
+VISUM_INLINE visum_view luma_view(const yuv_args *args)
 {
-    const visum_view plane = {args->y.data,       args->color.width,   args->color.height, 0,
-                              args->y.row_stride, args->y.batch_stride};
-    uint32_t words[2 * COLOR_ROWS];
-    visum_load_rows(words, LUMA_STEP, COLOR_ROWS, &plane, image, y, LUMA_STEP * x,
-                    LUMA_STEP * plane.width);
-    VISUM_UNROLL
-    for (int r = 0; r < COLOR_ROWS; r++)
-        luma[r] = LUMA_STEP == 1 ? words[r]
-                                 : visum_permute(words[(int32_t)(2 * r)], words[2 * r + 1], 0x6420);
+    const visum_view view = {args->y.data, 0, 0, 0, args->y.row_stride, args->y.batch_stride};
+    return view;
 }
 
-/* U, V, U and V. */
-VISUM_INLINE uint32_t load_chroma(const yuv_args *args, int64_t image, int64_t y, int64_t x)
+/* In a plane of U and V in turn. */
+VISUM_INLINE visum_runs find_pairs(const yuv_args *args, tile_place tile)
 {
-    const int64_t row = visum_min(y, args->color.height - 1) >> (2 - LUMA_STEP),
-                  last = (args->color.width - 1) >> 1;
-    const int64_t first = visum_min(x >> 1, last) * args->u.step;
-    const int32_t next = x >> 1 < last ? args->u.step : 0;
-    const uint8_t *u = plane_row(&args->u, image, row) + first,
-                  *v = plane_row(&args->v, image, row) + first;
+    const visum_view view = {args->u.data - (args->v.data < args->u.data),
+                             0,
+                             0,
+                             0,
+                             args->u.row_stride,
+                             args->u.batch_stride};
+    const tile_place half = {tile.image, tile.x, tile.y >> 1, (tile.room + 1) & ~1,
+                             (tile.height + 1) >> 1};
+    return visum_find_runs(&view, half, 1, COLOR_ROWS / 2 * visum_warp(), 1, COLOR_ROWS / 2);
+}
+
+/* Between that plane's order and U, V, U, V. */
+VISUM_INLINE uint32_t pair_order(const yuv_args *args)
+{
+    return args->v.data < args->u.data ? 0x2301 : 0x3210;
+}
+
+#if LUMA_STEP
+
+/* U, V, U and V. */
+VISUM_INLINE uint32_t load_chroma(const yuv_args *args, tile_place tile, int32_t row)
+{
+    const int32_t last = (tile.room - 1) >> 1, own = 2 * visum_lane(),
+                  next = own < last ? args->u.step : 0;
+    const int64_t y = (tile.y + visum_min32(row, tile.height - 1)) >> 1,
+                  first = ((tile.x >> 1) + visum_min32(own, last)) * args->u.step;
+    const uint8_t *u = plane_row(&args->u, tile.image, y) + first,
+                  *v = plane_row(&args->v, tile.image, y) + first;
     return visum_join_bytes(u[0], v[0], u[next], v[next], 0);
 }
 
-VISUM_INLINE void decode_row(const yuv_args *args, int64_t image, int64_t y, int64_t x,
-                             uint32_t luma, const chroma_terms terms[2])
+/* A word of luma and one of chroma for each row. */
+VISUM_INLINE void load_frame(uint32_t luma[COLOR_ROWS], uint32_t chroma[COLOR_ROWS],
+                             const yuv_args *args, tile_place tile)
 {
-    uint32_t pixels[4];
-    VISUM_UNROLL
-    for (int i = 0; i < 4; i++) {
-        uint32_t rgb[3];
-        VISUM_UNROLL
-        for (int c = 0; c < 3; c++)
-            rgb[c] = (uint32_t)decode_channel(&args->decoding, (int32_t)visum_byte(luma, i),
-                                              terms[i / 2].of[c]);
-        pixels[i] = visum_permute(rgb[0] + 256 * rgb[1], rgb[2] + 0xff00,
-                                  args->order == 0x3210 ? 0x5410 : 0x5014);
+    const visum_view plane = luma_view(args);
+    const visum_runs pairs = find_pairs(args, tile);
+    uint32_t words[2 * COLOR_ROWS];
+    visum_load_runs(words, find_pixels(&plane, tile, LUMA_STEP), LUMA_STEP, COLOR_ROWS);
+    if (LUMA_STEP == 1 && args->u.step == 2 && pairs.is_plain) {
+        chroma[0] = chroma[1] = visum_permute(*(const uint32_t *)pairs.at, 0, pair_order(args));
+        chroma[2] = chroma[3] =
+            visum_permute(*(const uint32_t *)(pairs.at + pairs.stride), 0, pair_order(args));
+    } else if (LUMA_STEP == 1) {
+        chroma[0] = chroma[1] = load_chroma(args, tile, COLOR_ROWS * visum_warp());
+        chroma[2] = chroma[3] = load_chroma(args, tile, COLOR_ROWS * visum_warp() + 2);
     }
-    if (y < args->color.height)
-        store_four_pixels(&args->color, image, y, x, pixels, args->channels == 3 ? 3 : 4);
+    VISUM_UNROLL
+    for (int r = 0; r < COLOR_ROWS; r++) {
+        luma[r] = LUMA_STEP == 1 ? words[r]
+                                 : visum_permute(words[(int32_t)(2 * r)], words[2 * r + 1], 0x6420);
+        chroma[r] = LUMA_STEP == 1
+                        ? chroma[r & 2]
+                        : visum_permute(words[(int32_t)(2 * r)], words[2 * r + 1], 0x7531);
+    }
+}
+
+VISUM_INLINE void decode_rows(const yuv_args *args, tile_place tile,
+                              const uint32_t luma[COLOR_ROWS], const uint32_t chroma[COLOR_ROWS],
+                              int channels)
+{
+    uint32_t words[4 * COLOR_ROWS];
+    VISUM_UNROLL
+    for (int r = 0; r < COLOR_ROWS; r++) {
+        uint32_t bytes[16];
+        VISUM_UNROLL
+        for (int i = 0; i < 4 * channels; i++) {
+            const int pixel = i / channels, c = i % channels;
+            const chroma_terms terms =
+                decode_chroma(&args->decoding, (int32_t)visum_byte(chroma[r], pixel & 2),
+                              (int32_t)visum_byte(chroma[r], pixel | 1));
+            bytes[i] = c == 3 ? 255
+                              : (uint32_t)decode_channel(&args->decoding,
+                                                         (int32_t)visum_byte(luma[r], pixel),
+                                                         terms.of[c % 3]);
+        }
+        /* By multiplication, which has a unit of its own. */
+        VISUM_UNROLL
+        for (int i = 0; i < 4 * channels; i += 4)
+            words[r * channels + i / 4] = visum_permute(bytes[i] + 256 * bytes[i + 1],
+                                                        bytes[i + 2] + 256 * bytes[i + 3], 0x5410);
+    }
+    visum_runs runs = find_pixels(&args->color, tile, channels);
+    visum_store_runs(&runs, words, channels, COLOR_ROWS);
 }
 
 VISUM_KERNEL(KERNEL, yuv_args, COLOR_THREADS, 6)
 {
-    const tile_place tile = find_tile(args.grid, 128, COLOR_TILE_ROWS);
-    const int64_t x = tile.x + (int32_t)(4 * visum_lane()),
-                  y = tile.y + (int32_t)(COLOR_ROWS * visum_warp());
-    uint32_t luma[COLOR_ROWS], chroma[COLOR_ROWS];
-    VISUM_UNROLL
-    for (int r = 0; r < COLOR_ROWS; r++)
-        chroma[r] = r % 2 && LUMA_STEP == 1 ? 0 : load_chroma(&args, tile.image, y + r, x);
-    load_luma(luma, &args, tile.image, y, x);
-    chroma_terms terms[2] = {{{0, 0, 0}}, {{0, 0, 0}}};
-    VISUM_UNROLL
-    for (int r = 0; r < COLOR_ROWS; r++) {
-        if (r % 2 == 0 || LUMA_STEP == 2) {
-            terms[0] = decode_chroma(&args.decoding, (int32_t)visum_byte(chroma[r], 0),
-                                     (int32_t)visum_byte(chroma[r], 1));
-            terms[1] = decode_chroma(&args.decoding, (int32_t)visum_byte(chroma[r], 2),
-                                     (int32_t)visum_byte(chroma[r], 3));
-        }
-        decode_row(&args, tile.image, y + r, x, luma[r], terms);
-    }
+    const tile_place tile = find_tile(&args.grid);
+    uint32_t luma[COLOR_ROWS], chroma[COLOR_ROWS] = {0, 0, 0, 0};
+    load_frame(luma, chroma, &args, tile);
+    if (args.channels == 3)
+        decode_rows(&args, tile, luma, chroma, 3);
+    else
+        decode_rows(&args, tile, luma, chroma, 4);
 }
 
 #else
 
 /* The last pixel stands for one past an odd width. */
 VISUM_INLINE void load_pixels(uint32_t pixels[COLOR_ROWS][4], const visum_view *color,
-                              int64_t image, int64_t y, int64_t x, int channels)
+                              tile_place tile, int channels)
 {
     uint32_t words[COLOR_ROWS * 4];
-    visum_load_rows(words, channels, COLOR_ROWS, color, image, y, x * channels,
-                    color->width * channels);
+    visum_load_runs(words, find_pixels(color, tile, channels), channels, COLOR_ROWS);
     VISUM_UNROLL
     for (int i = 0; i < 4 * COLOR_ROWS; i++) {
         const uint32_t own = pixel_in(words + (int32_t)(i / 4 * channels), i % 4, channels);
-        pixels[i / 4][i % 4] = i % 2 && x + i % 4 == color->width ? pixels[i / 4][i % 4 & 2] : own;
+        pixels[i / 4][i % 4] =
+            i % 2 && 4 * visum_lane() + i % 4 == tile.room ? pixels[i / 4][i % 4 & 2] : own;
     }
 }
 
@@ -118,48 +154,52 @@ VISUM_INLINE uint32_t encode_row(const yuv_encoding *by, const uint32_t pixels[4
     return visum_join_bytes(luma[0], luma[1], luma[2], luma[3], 0);
 }
 
-VISUM_INLINE void store_chroma(const yuv_args *args, int64_t image, int64_t row, int64_t x,
-                               int32_t room, uint32_t pairs)
+VISUM_INLINE void store_chroma(const yuv_args *args, tile_place tile,
+                               uint32_t pixels[COLOR_ROWS][4])
 {
-    uint8_t *u = plane_row(&args->u, image, row), *v = plane_row(&args->v, image, row);
+    uint32_t pairs[] = {encode_pairs(&args->encoding, pixels[0], pixels[1]),
+                        encode_pairs(&args->encoding, pixels[2], pixels[3])};
+    visum_runs runs = find_pairs(args, tile);
     if (args->u.step == 2) {
-        const uint32_t word = u < v ? pairs : visum_permute(pairs, 0, 0x2301);
-        visum_store_run((u < v ? u : v) + x, (room + 1) & ~1, &word, 1);
+        pairs[0] = visum_permute(pairs[0], 0, pair_order(args));
+        pairs[1] = visum_permute(pairs[1], 0, pair_order(args));
+        visum_store_runs(&runs, pairs, 1, 2);
         return;
     }
+    const int64_t x = (tile.x >> 1) + (int32_t)(2 * visum_lane()),
+                  y = (tile.y >> 1) + (int32_t)(2 * visum_warp());
     VISUM_UNROLL
-    for (int i = 0; i < 4; i++)
-        if ((i & 2) < room)
-            (i % 2 ? v : u)[(x >> 1) + i / 2] = (uint8_t)(pairs >> 8 * i);
+    for (int i = 0; i < 8; i++)
+        if (i / 4 < runs.rows && (i & 2) < runs.room)
+            plane_row(i % 2 ? &args->v : &args->u, tile.image, y + i / 4)[x + i / 2 % 2] =
+                (uint8_t)(pairs[i / 4] >> i % 4 * 8);
 }
 
 VISUM_KERNEL(KERNEL, yuv_args, COLOR_THREADS, 5)
 {
-    const tile_place tile = find_tile(args.grid, 128, COLOR_TILE_ROWS);
-    const int64_t x = tile.x + (int32_t)(4 * visum_lane()),
-                  y = tile.y + (int32_t)(COLOR_ROWS * visum_warp());
-    const int32_t room = visum_room(args.color.width - x);
-    uint32_t pixels[COLOR_ROWS][4];
+    const tile_place tile = find_tile(&args.grid);
+    const visum_view plane = luma_view(&args);
+    uint32_t pixels[COLOR_ROWS][4], luma[COLOR_ROWS], words[2 * COLOR_ROWS];
     if (args.channels == 3)
-        load_pixels(pixels, &args.color, tile.image, y, x, 3);
+        load_pixels(pixels, &args.color, tile, 3);
     else
-        load_pixels(pixels, &args.color, tile.image, y, x, 4);
+        load_pixels(pixels, &args.color, tile, 4);
     VISUM_UNROLL
-    for (int r = 0; r < COLOR_ROWS; r++) {
-        const uint32_t luma = encode_row(&args.encoding, pixels[r]);
-        uint8_t *row = plane_row(&args.y, tile.image, y + r);
-        if (y + r < args.color.height && args.row_shift) {
-            visum_store_run(row + x, room, &luma, 1);
-            if (r % 2 == 0)
-                store_chroma(&args, tile.image, (y + r) >> 1, x, room,
-                             encode_pairs(&args.encoding, pixels[r], pixels[r | 1]));
-        } else if (y + r < args.color.height) {
-            const uint32_t pairs = encode_pairs(&args.encoding, pixels[r], pixels[r]);
-            const uint32_t words[] = {visum_permute(luma, pairs, 0x5140),
-                                      visum_permute(luma, pairs, 0x7362)};
-            visum_store_run(row + 2 * x, 2 * room, words, 2);
-        }
+    for (int r = 0; r < COLOR_ROWS; r++)
+        luma[r] = encode_row(&args.encoding, pixels[r]);
+    if (args.row_shift) {
+        visum_runs runs = find_pixels(&plane, tile, 1);
+        visum_store_runs(&runs, luma, 1, COLOR_ROWS);
+        store_chroma(&args, tile, pixels);
+        return;
     }
+    VISUM_UNROLL
+    for (int i = 0; i < 2 * COLOR_ROWS; i++)
+        words[i] =
+            visum_permute(luma[i / 2], encode_pairs(&args.encoding, pixels[i / 2], pixels[i / 2]),
+                          i % 2 ? 0x7362 : 0x5140);
+    visum_runs runs = find_pixels(&plane, tile, 2);
+    visum_store_runs(&runs, words, 2, COLOR_ROWS);
 }
 
 #endif

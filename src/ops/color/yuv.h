@@ -8,20 +8,20 @@ enum { YUV_BITS = 20 }; /* of all the factors */
 
 typedef struct yuv_decoding {
     int32_t black, luma;
-    int32_t red_v, green_u, green_v, blue_u;
+    int32_t u[3], v[3]; /* their factors in each of the first three channels */
 } yuv_decoding;
 
-/* What a chroma sample adds to red, green and blue, with the half that rounds them. */
+/* What a chroma sample adds to those channels, with the half that rounds them. */
 typedef struct chroma_terms {
     int32_t of[3];
 } chroma_terms;
 
 VISUM_INLINE chroma_terms decode_chroma(const yuv_decoding *by, int32_t u, int32_t v)
 {
-    const int32_t half = 1 << (YUV_BITS - 1);
-    const chroma_terms terms = {{half + by->red_v * (v - 128),
-                                 half + by->green_u * (u - 128) + by->green_v * (v - 128),
-                                 half + by->blue_u * (u - 128)}};
+    chroma_terms terms;
+    VISUM_UNROLL
+    for (int c = 0; c < 3; c++)
+        terms.of[c] = (1 << (YUV_BITS - 1)) + by->u[c] * (u - 128) + by->v[c] * (v - 128);
     return terms;
 }
 
@@ -71,7 +71,6 @@ typedef struct yuv_args {
     visum_view color;
     yuv_plane y, u, v;
     int32_t channels;
-    uint32_t order; /* for decoding: for each channel, a hex digit for red, green, blue or alpha */
     int32_t row_shift; /* 1 if a chroma sample serves two rows */
     yuv_decoding decoding;
     yuv_encoding encoding;

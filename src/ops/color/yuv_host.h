@@ -17,7 +17,7 @@ extern const char *const visum_yuv_matrix_names[], *const visum_yuv_range_names[
             offsetof(visum_##name##_options, range), .choices = visum_yuv_range_names              \
     }
 
-yuv_decoding visum_yuv_decoding(visum_yuv_matrix matrix, visum_yuv_range range);
+yuv_decoding visum_yuv_decoding(const visum_yuv_options *options);
 
 /* Between the call's first input and output, one of which is a frame in one buffer. */
 void visum_convert_frame(visum_call *call, visum_color_space format,

@@ -44,8 +44,8 @@ VISUM_INLINE void decode_rows(const yuv_args *args, frame_rows rows, vu8 weaver,
         const vs32 u = load_samples(rows.u + x / 2 * chroma_step, samples, chroma_step) - 128;
         const vs32 v = load_samples(rows.v + x / 2 * chroma_step, samples, chroma_step) - 128;
         const vs32 half = vs32_splat(1 << (YUV_BITS - 1));
-        const vs32 terms[] = {half + by.red_v * v, half + by.green_u * u + by.green_v * v,
-                              half + by.blue_u * u};
+        const vs32 terms[] = {half + by.u[0] * u + by.v[0] * v, half + by.u[1] * u + by.v[1] * v,
+                              half + by.u[2] * u + by.v[2] * v};
         VISUM_UNROLL
         for (int64_t part = 0; part < 2; part++) {
             const int64_t at = x + part * LANES32;
@@ -75,7 +75,7 @@ void VISUM_SIMD(visum_decode_yuv_job)(const void *context, int64_t index, int wo
 {
     const yuv_args *args = context;
     const visum_view all = chroma_rows(args);
-    const vu8 weaver = pixel_weaver(args->channels, args->order);
+    const vu8 weaver = pixel_weaver(args->channels, 0x3210);
     const int64_t count = color_job_rows(&all);
     (void)worker;
     for (int64_t row = index * count; row < visum_min((index + 1) * count, all.height * all.batch);

@@ -58,9 +58,9 @@ VISUM_INLINE void add_column(result results[4], const bilateral_args *args, cons
     const int32_t height = args->heights[x < 0 ? -x : x];
     const pixel *from = middle + (x - height * side);
     pixel upper[2] = {from[0], from[(int32_t)(2 * side)]};
-    VISUM_NO_UNROLL
-    for (int32_t y = -height; y <= height; y++) {
-        const float space = space_exponent(args, x, y);
+    float y = (float)-height; /* small whole numbers are exact */
+    for (int32_t count = 0; count <= 2 * height; count++, y++) {
+        const float space = visum_fmaf(y, y, (float)(x * x)) * args->space_rate;
         from += side;
         VISUM_UNROLL
         for (int pair = 0; pair < 4; pair += 2) {
@@ -74,7 +74,7 @@ VISUM_INLINE void add_column(result results[4], const bilateral_args *args, cons
 VISUM_KERNEL(KERNEL, bilateral_args, BILATERAL_THREADS, 4)
 {
     const window_frame *frame = &args.frame;
-    const tile_place tile = find_tile(args.grid, BILATERAL_SIDE, BILATERAL_SIDE);
+    const tile_place tile = find_tile(&args.grid);
     const int32_t radius = frame->left, side = BILATERAL_SIDE + 2 * radius;
     const int64_t x = tile.x + visum_lane(), y = tile.y + (int32_t)(4 * visum_warp());
     stage_pixels(frame, tile, side);

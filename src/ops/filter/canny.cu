@@ -54,37 +54,56 @@ VISUM_INLINE bool is_plain(const canny_rule *rule, int64_t x, int64_t y)
            x + SPAN <= src->width && y + SPAN <= src->height;
 }
 
-VISUM_INLINE void find_slopes(slope_tile *slopes, const canny_rule *rule, int64_t image, int64_t x,
-                              int64_t y, bool plain)
+VISUM_INLINE void keep_slope(slope_tile *slopes, int32_t index, slope found)
 {
-    const int64_t stride = rule->frame.src.row_stride;
-    VISUM_NO_UNROLL
-    for (int32_t i = visum_thread(); i < SPAN * SPAN; i += CANNY_THREADS) {
-        const int32_t row = (int32_t)((uint32_t)i / SPAN), column = i - row * SPAN;
-        slope found;
-        if (plain) {
-            const uint8_t *top =
-                visum_row(&rule->frame.src, image, y - 2) + (x - 2) + (row * stride + column);
-            found = slope_of_bytes(top, top + stride, top + 2 * stride, 1, rule->squares);
-        } else {
-            found = find_slope(rule, image, y - 1 + row, x - 1 + column);
-        }
-        slopes->strengths[i] = found.strength;
-        slopes->directions[i] = (uint8_t)found.direction;
-    }
+    slopes->strengths[index] = found.strength;
+    slopes->directions[index] = (uint8_t)found.direction;
 }
 
-VISUM_KERNEL(canny_crests, canny_args, CANNY_THREADS, 12)
+/* Each thread goes down part of a column, and its rows share their loads. */
+VISUM_INLINE void find_plain_slopes(slope_tile *slopes, const canny_rule *rule, int64_t image,
+                                    int64_t x, int64_t y)
+{
+    enum { ROWS = 12 };
+    const int32_t part = visum_thread() / SPAN, column = visum_thread() - part * SPAN,
+                  first = part * (ROWS - 1);
+    const int64_t stride = rule->frame.src.row_stride;
+    const uint8_t *from = visum_row(&rule->frame.src, image, y - 2 + first) + (x - 2 + column);
+    if (part > 2)
+        return;
+    uint8_t bytes[ROWS + 2][3];
+    VISUM_UNROLL
+    for (int r = 0; r < ROWS + 2; r++, from += stride) {
+        VISUM_UNROLL
+        for (int i = 0; i < 3; i++)
+            bytes[r][i] = from[i];
+    }
+    VISUM_UNROLL
+    for (int r = 0; r < ROWS; r++)
+        if (r || !part)
+            keep_slope(slopes, (first + r) * SPAN + column,
+                       slope_of_bytes(bytes[r], bytes[r + 1], bytes[r + 2], 1, rule->squares));
+}
+
+VISUM_INLINE void find_slopes(slope_tile *slopes, const canny_rule *rule, int64_t image, int64_t x,
+                              int64_t y)
+{
+    VISUM_NO_UNROLL
+    for (int32_t i = visum_thread(); i < SPAN * SPAN; i += CANNY_THREADS)
+        keep_slope(slopes, i, find_slope(rule, image, y - 1 + i / SPAN, x - 1 + i % SPAN));
+}
+
+VISUM_KERNEL(canny_crests, canny_args, CANNY_THREADS, 8)
 {
     const canny_rule *rule = &args.rule;
-    const tile_place tile = find_tile(args.grid, CANNY_SIDE, CANNY_SIDE);
+    const tile_place tile = find_tile(&args.grid);
     const int64_t x = tile.x - CANNY_SIDE, y = tile.y - CANNY_SIDE,
                   first_word = (int64_t)visum_block() * CANNY_SIDE;
     slope_tile *slopes = (slope_tile *)visum_shared();
     if (is_plain(rule, x, y))
-        find_slopes(slopes, rule, tile.image, x, y, true);
+        find_plain_slopes(slopes, rule, tile.image, x, y);
     else
-        find_slopes(slopes, rule, tile.image, x, y, false);
+        find_slopes(slopes, rule, tile.image, x, y);
     visum_barrier();
     uint32_t weak = 0, strong = 0;
     VISUM_UNROLL
@@ -218,24 +237,21 @@ VISUM_KERNEL(canny_spread, canny_args, CANNY_THREADS, 12)
 }
 
 /* A warp writes 512 pixels of a row. */
-VISUM_KERNEL(canny_write, canny_args, CANNY_THREADS, 12)
+VISUM_KERNEL(canny_write, canny_args, CANNY_THREADS, 8)
 {
-    const window_frame *frame = &args.rule.frame;
-    const tile_place tile = find_tile(args.write_grid, 512, CANNY_SIDE);
-    const int64_t x = tile.x + (int32_t)(16 * visum_lane());
-    const int64_t index = ((tile.image * args.grid.down + (tile.y >> 5) + 1) * args.grid.across +
-                           (visum_min(x, frame->dst.width) >> 5) + 1) *
-                          CANNY_SIDE;
+    enum { ROWS = CANNY_SIDE / WARPS };
+    const tile_place tile = find_tile(&args.write_grid);
+    const int64_t x = tile.x + visum_min32(16 * visum_lane(), tile.room);
+    const int64_t index =
+        ((tile.image * args.grid.down + (tile.y >> 5) + 1) * args.grid.across + (x >> 5) + 1) *
+        CANNY_SIDE;
+    uint32_t words[4 * ROWS];
     VISUM_UNROLL
-    for (int32_t i = 0; i < CANNY_SIDE / WARPS; i++) {
-        const int32_t row = visum_warp() * (CANNY_SIDE / WARPS) + i;
-        const uint32_t bits = visum_load4(args.strong + index + row) >> (x & 16);
-        uint32_t words[4];
-        VISUM_UNROLL
-        for (int k = 0; k < 4; k++)
-            words[k] = ((bits >> 4 * k & 15) * 0x00204081 & 0x01010101) * 255;
-        if (tile.y + row < frame->dst.height)
-            visum_store_run(visum_row(&frame->dst, tile.image, tile.y + row) + x,
-                            visum_room(frame->dst.width - x), words, 4);
+    for (int i = 0; i < 4 * ROWS; i++) {
+        const uint32_t bits =
+            visum_load4(args.strong + index + (visum_warp() * ROWS + i / 4)) >> (x & 16);
+        words[i] = ((bits >> i % 4 * 4 & 15) * 0x00204081 & 0x01010101) * 255;
     }
+    visum_runs runs = visum_find_runs(&args.rule.frame.dst, tile, 1, visum_warp() * ROWS, 4, ROWS);
+    visum_store_runs(&runs, words, 4, ROWS);
 }

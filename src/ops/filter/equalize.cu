@@ -128,11 +128,13 @@ VISUM_KERNEL(tone_table, equalize_args, EQUALIZE_THREADS, 4)
 VISUM_INLINE void look_up(const equalize_args *args, visum_type type, bool blends)
 {
     const int size = visum_sample_size(type);
-    const tile_place tile = find_tile(args->grid, 256, EQUALIZE_THREADS / 32 * LOOKUP_ROWS);
+    const tile_place tile = find_tile(&args->grid);
     const int64_t x = tile.x + (int32_t)(8 * visum_lane()),
                   y = tile.y + (int32_t)(LOOKUP_ROWS * visum_warp());
-    uint32_t words[LOOKUP_ROWS][2];
-    visum_load_rows(words[0], 2, LOOKUP_ROWS, &args->src, tile.image, y, x, args->src.width * size);
+    uint32_t words[2 * LOOKUP_ROWS];
+    visum_load_runs(
+        words, visum_find_runs(&args->src, tile, 1, LOOKUP_ROWS * visum_warp(), 2, LOOKUP_ROWS), 2,
+        LOOKUP_ROWS);
     VISUM_UNROLL
     for (int r = 0; r < LOOKUP_ROWS; r++) {
         const blend down = find_blend(y + r, args->per_height, args->down);
@@ -141,7 +143,8 @@ VISUM_INLINE void look_up(const equalize_args *args, visum_type type, bool blend
         uint32_t results[2] = {0, 0};
         VISUM_UNROLL
         for (int byte = 0; byte < 8; byte += size) {
-            const uint32_t value = words[r][byte / 4] >> byte % 4 * 8 & (size == 1 ? 0xff : 0xffff);
+            const uint32_t value =
+                words[2 * r + byte / 4] >> byte % 4 * 8 & (size == 1 ? 0xff : 0xffff);
             const blend across =
                 find_blend((x + byte) >> (size - 1), args->per_width, args->across);
             const float mixed =
@@ -151,10 +154,12 @@ VISUM_INLINE void look_up(const equalize_args *args, visum_type type, bool blend
                                               : visum_sample_bits(mixed, type))
                                  << byte % 4 * 8;
         }
-        if (y + r < args->src.height)
-            visum_store_run(visum_row(&args->dst, tile.image, y + r) + x,
-                            visum_room(args->src.width * size - x), results, 2);
+        words[(int32_t)(2 * r)] = results[0];
+        words[2 * r + 1] = results[1];
     }
+    visum_runs runs =
+        visum_find_runs(&args->dst, tile, 1, LOOKUP_ROWS * visum_warp(), 2, LOOKUP_ROWS);
+    visum_store_runs(&runs, words, 2, LOOKUP_ROWS);
 }
 
 VISUM_KERNEL(tone_look_up, equalize_args, EQUALIZE_THREADS, 6)

@@ -165,8 +165,8 @@ visum_grid visum_plan_tiles(tile_plan *plan, const visum_call *call, const windo
     const int64_t shared = pitch * (size.height + frame->height - 1) + 16 + extra;
     if (shared > call->gpu->shared_limit || pitch / 16 > threads)
         return (visum_grid){0};
-    *plan = (tile_plan){.bytes = size.width,
-                        .rows = size.height,
+    *plan = (tile_plan){.row_bytes = src->width * pixel_bytes,
+                        .step = (int32_t)(threads / (pitch / 16)),
                         .margin = (int32_t)margin,
                         .pitch = (int32_t)pitch,
                         .pitch_reciprocal = (uint32_t)visum_div_up(1 << 20, pitch / 16),

@@ -5,6 +5,10 @@
 
 #include "ops/filter/window.h"
 
+/* Some kernels' tiles are a warp of words wide, with windows that reach no more than a margin to
+ * either side, so that their rows lie a constant apart. */
+enum { NARROW_MARGIN = 16, NARROW_PITCH = 128 + 2 * NARROW_MARGIN };
+
 /* The bits that differ between a word of elements and their keys. Reversed keys put the greatest
  * value first, and NaN still last. */
 VISUM_INLINE uint32_t key_flip(visum_type type, bool reversed)

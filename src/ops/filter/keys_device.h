@@ -45,11 +45,13 @@ VISUM_INLINE keys staged_keys_below(int32_t at, int32_t below, uint32_t flip)
         flip, KEY_BYTES);
 }
 
-VISUM_INLINE void store_keys(const window_frame *frame, tile_place tile, int32_t row, keys result,
-                             uint32_t flip)
+/* For a whole warp: a word of keys for each of some rows. */
+VISUM_INLINE void store_keys(visum_runs *runs, keys *results, int rows, uint32_t flip)
 {
-    const uint32_t word = word_from_keys(result, flip, KEY_BYTES);
-    store_result(frame, tile.image, tile.y + row, tile.x + (int32_t)(4 * visum_lane()), &word, 1);
+    VISUM_UNROLL
+    for (int r = 0; r < rows; r++)
+        results[r] = word_from_keys(results[r], flip, KEY_BYTES);
+    visum_store_runs(runs, results, 1, rows);
 }
 
 #endif

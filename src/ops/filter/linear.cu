@@ -11,7 +11,11 @@ typedef uint64_t window_sum;
 typedef float column_sum, window_sum;
 #endif
 
-enum { ROWS = LINEAR_ROWS, HELD = (ROWS - 1) * STEP + 1 };
+enum {
+    ROWS = LINEAR_ROWS,
+    HELD = (ROWS - 1) * STEP + 1,
+    AHEAD = 3 /* rows that are loaded at once */
+};
 
 typedef struct __attribute__((aligned(16))) four_sums {
     column_sum row[4];
@@ -39,7 +43,8 @@ VISUM_INLINE int64_t *row_offsets(void)
 VISUM_INLINE const float *prepare(const linear_args *args, tile_place tile)
 {
     const window_frame *frame = &args->frame;
-    state()->taps[visum_thread()] = args->taps[visum_thread()];
+    if (visum_thread() < (SEPARABLE ? frame->width + frame->height : frame->width * frame->height))
+        state()->taps[visum_thread()] = args->taps[visum_thread()];
     VISUM_NO_UNROLL
     for (int32_t i = visum_thread(); i < frame->height + HELD - 1; i += LINEAR_THREADS) {
         const int64_t row =
@@ -64,12 +69,32 @@ VISUM_INLINE const uint8_t *find_column(const window_frame *frame, int64_t image
     return visum_row(&frame->src, image, 0) + element * visum_sample_size(frame->type);
 }
 
-VISUM_INLINE column_sum load(const window_frame *frame, const uint8_t *column, int32_t row,
-                             visum_type type)
+/* Whether all the rows that the block reads lie in the image, and so need no table. It may read a
+ * few more than count. */
+VISUM_INLINE bool is_inner(const window_frame *frame, tile_place tile)
 {
-    const int64_t offset = row_offsets()[row];
-    const uint32_t bits = column && offset != OUTSIDE ? visum_read_bits(column + offset, 0, type)
-                                                      : visum_in_register(frame->outside);
+    return tile.y * STEP >= frame->top &&
+           tile.y * STEP - frame->top + frame->height + HELD + AHEAD <= frame->src.height;
+}
+
+/* Goes down a column. */
+typedef struct column_reader {
+    const uint8_t *at; /* NULL for a constant; with the table, the top of the column */
+    int32_t row;
+} column_reader;
+
+VISUM_INLINE column_sum read_next(column_reader *reader, const window_frame *frame, bool inner,
+                                  visum_type type)
+{
+    uint32_t bits = visum_in_register(frame->outside);
+    if (inner) {
+        bits = visum_read_bits(reader->at, 0, type);
+        reader->at += frame->src.row_stride;
+    } else {
+        const int64_t offset = row_offsets()[visum_min32(reader->row++, frame->height + HELD - 2)];
+        bits =
+            reader->at && offset != OUTSIDE ? visum_read_bits(reader->at + offset, 0, type) : bits;
+    }
 #if INTEGERS
     return bits ^ sign_bit_of(type);
 #else
@@ -77,49 +102,58 @@ VISUM_INLINE column_sum load(const window_frame *frame, const uint8_t *column, i
 #endif
 }
 
-VISUM_INLINE void add_column(column_sum sums[ROWS], const window_frame *frame,
-                             const uint8_t *column, const float *taps, visum_type type)
+VISUM_INLINE void add_rows(column_sum sums[ROWS], const window_frame *frame, column_reader reader,
+                           const float *taps, bool inner, visum_type type)
 {
-    enum { AHEAD = 4 };
     column_sum values[HELD - 1 + AHEAD];
     VISUM_UNROLL
     for (int i = 0; i < HELD - 1; i++)
-        values[i] = load(frame, column, i, type);
+        values[i + AHEAD] = read_next(&reader, frame, inner, type);
     VISUM_NO_UNROLL
     for (int32_t first = 0; first < frame->height; first += AHEAD) {
         VISUM_UNROLL
-        for (int k = 0; k < AHEAD; k++)
-            values[HELD - 1 + k] =
-                load(frame, column, HELD - 1 + visum_min32(first + k, frame->height - 1), type);
+        for (int i = 0; i < HELD - 1 + AHEAD; i++)
+            values[i] = i < HELD - 1 ? values[i + AHEAD] : read_next(&reader, frame, inner, type);
         VISUM_UNROLL
         for (int k = 0; k < AHEAD; k++) {
-            if (first + k >= frame->height || (!SEPARABLE && taps[first + k] == 0))
+            const column_sum tap = first + k < frame->height ? (column_sum)taps[first + k] : 0;
+            if (SEPARABLE ? first + k >= frame->height : tap == 0)
                 continue;
             VISUM_UNROLL
             for (int r = 0; r < ROWS; r++)
-                sums[r] += (column_sum)taps[first + k] * values[k + r * STEP];
+                sums[r] += tap * values[k + r * STEP];
         }
-        VISUM_UNROLL
-        for (int i = 0; i < HELD - 1; i++)
-            values[i] = values[i + AHEAD];
     }
+}
+
+VISUM_INLINE void add_column(column_sum sums[ROWS], const window_frame *frame, tile_place tile,
+                             const uint8_t *column, const float *taps)
+{
+    column_reader reader = {column, 0};
+    if (!column || !is_inner(frame, tile)) {
+        add_rows(sums, frame, reader, taps, false, frame->type);
+        return;
+    }
+    reader.at += (tile.y * STEP - frame->top) * frame->src.row_stride;
+    VISUM_WITH_SAMPLE_TYPE(frame->type, add_rows, sums, frame, reader, taps, true);
 }
 
 VISUM_INLINE void store_column(const linear_args *args, tile_place tile, int64_t element,
                                const window_sum sums[ROWS], visum_type type)
 {
     const linear_finish *finish = &args->finish;
-    const int32_t rows = (int32_t)visum_min(args->frame.dst.height - tile.y, ROWS);
+    uint8_t *first =
+        visum_row(&args->frame.dst, tile.image, tile.y) + element * visum_sample_size(type);
     VISUM_UNROLL
     for (int r = 0; r < ROWS; r++) {
-        if (r >= rows)
+        if (r >= tile.height)
             continue;
-        uint8_t *row = visum_row(&args->frame.dst, tile.image, tile.y + r);
+        uint8_t *to = first + r * args->frame.dst.row_stride;
 #if INTEGERS
         const double mean = ((double)sums[r] + rounding_term(finish->divisor)) * finish->reciprocal;
-        visum_write_bits(row, element, type, (uint32_t)mean ^ sign_bit_of(type));
+        visum_write_bits(to, 0, type, (uint32_t)mean ^ sign_bit_of(type));
 #else
-        visum_put_sample(row, element, type, sums[r] * finish->scale + finish->delta);
+        visum_put_sample(to, 0, type, sums[r] * finish->scale + finish->delta);
 #endif
     }
 }
@@ -141,7 +175,7 @@ VISUM_INLINE void sum_window(window_sum sums[ROWS], const linear_args *args, til
         if (first + visum_thread() < span) {
             const uint8_t *column = find_column(
                 frame, tile.image, tile.x - frame->left * frame->channels + first + visum_thread());
-            VISUM_WITH_SAMPLE_TYPE(frame->type, add_column, own, frame, column, taps);
+            add_column(own, frame, tile, column, taps);
         }
         if (first)
             visum_barrier();
@@ -174,7 +208,7 @@ VISUM_INLINE void sum_window(window_sum sums[ROWS], const linear_args *args, til
     for (int32_t i = 0; i < frame->width; i++, taps += frame->height) {
         const uint8_t *column =
             find_column(frame, tile.image, own + (i - frame->left) * frame->channels);
-        VISUM_WITH_SAMPLE_TYPE(frame->type, add_column, sums, frame, column, taps);
+        add_column(sums, frame, tile, column, taps);
     }
 }
 #endif
@@ -182,7 +216,7 @@ VISUM_INLINE void sum_window(window_sum sums[ROWS], const linear_args *args, til
 VISUM_KERNEL(KERNEL, linear_args, LINEAR_THREADS, 4)
 {
     const window_frame *frame = &args.frame;
-    const tile_place tile = find_tile(args.grid, args.columns, ROWS);
+    const tile_place tile = find_tile(&args.grid);
     window_sum sums[ROWS] = {0};
     sum_window(sums, &args, tile, prepare(&args, tile));
     const int64_t element = tile.x + visum_thread(),

@@ -40,21 +40,21 @@ typedef struct linear_args {
 
 /* The kernels for u8 with small whole taps, which multiply packed bytes. */
 
-/* With a window of 3x3, 5x5 or 7x7 and signed taps, all in registers. */
-enum { SMALL_THREADS = 256, SMALL_ROWS = 8, SMALL_MAX_TAPS = 7, SMALL_SPAN = 4 * SMALL_MAX_TAPS };
+/* With a square window of up to 15 and signed taps, all in registers. */
+enum { SMALL_THREADS = 128, SMALL_ROWS = 16, SMALL_MAX_TAPS = 15, SMALL_SPAN = 28 };
 
-VISUM_INLINE int small_words(int step, int channels) /* of a thread's results in a row */
-{
-    return step == 2 && channels == 3 ? 3 : 2;
-}
+/* Of a thread's results in a row. */
+#define SMALL_WORDS(taps, step, channels)                                                          \
+    ((step) == 2 && (channels) == 3 ? 3 : (taps) > 7 || (step) == 2 ? 1 : 2)
 
 typedef struct small_filter_args {
     window_frame frame;
     tile_plan plan;
     uint32_t across[SMALL_SPAN]; /* the taps over a word that starts i - 3 bytes into the window */
-    uint32_t down[4];            /* taps 2i and 2i + 1, and then 2i - 1 and 2i */
-    uint32_t row_start, start;   /* of a row's sum, which then fits s16, and of the whole sum */
-    uint32_t multiplier;         /* after which the top byte is the result */
+    uint32_t down[SMALL_MAX_TAPS / 2 + 1]; /* taps 2i and 2i + 1, and then 2i - 1 and 2i */
+    uint32_t row_start, start; /* of a row's sum, which then fits s16, and of the whole sum */
+    uint32_t multiplier;
+    uint32_t picker; /* of the results' bytes from two sums */
 } small_filter_args;
 
 /* With larger windows and unsigned taps, in two passes through shared memory. */

@@ -111,6 +111,8 @@ static void median_blur(visum_call *call)
         median_on_cpu(call);
     else if (median_counts(&args.frame))
         launch_counting(call, &args.frame);
+    else if (args.frame.type == VISUM_U8)
+        visum_by_channels(call, NARROW_MARGIN / args.frame.left, launch_tiles);
     else /* one channel always fits */
         visum_by_channels(call, plan_tiles(&args, call).blocks ? args.frame.channels : 1,
                           launch_tiles);

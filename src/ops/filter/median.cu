@@ -5,39 +5,40 @@
 
 #if SIDE
 
-VISUM_INLINE void take_two_rows(median_state *state, const median_args *args, int32_t at,
-                                keys results[2])
+VISUM_INLINE void take_two_rows(median_state *state, const median_args *args, int32_t middle,
+                                int32_t below, int32_t pitch, keys results[2])
 {
     const uint32_t flip = KEY_BYTES == 2 ? key_flip(args->frame.type, false) : 0;
     keys rows[2][5];
     VISUM_UNROLL
     for (int i = 0; i < 2 * SIDE; i++) {
-        const int32_t column = at + i % SIDE * (int32_t)args->frame.channels * KEY_BYTES;
-        rows[i / SIDE][i % SIDE] = staged_keys_below(column, i / SIDE * args->plan.pitch, flip);
+        const int32_t column =
+            middle + (i % SIDE - SIDE / 2) * (int32_t)args->frame.channels * KEY_BYTES;
+        rows[i / SIDE][i % SIDE] = staged_keys_below(i % SIDE == SIDE / 2 ? middle & ~3 : column,
+                                                     below + i / SIDE * pitch, flip);
     }
     advance_median(state, rows, results, SIDE, KEY_BYTES);
 }
 
 VISUM_KERNEL(KERNEL, median_args, MEDIAN_THREADS, 6)
 {
-    const window_frame *frame = &args.frame;
-    const tile_place tile = stage_tile(frame, &args.plan);
-    const int32_t first = visum_warp() * NETWORK_ROWS, pitch = args.plan.pitch;
-    const int32_t end = (int32_t)visum_min(first + NETWORK_ROWS, frame->src.height - tile.y);
-    int32_t at = first * pitch + args.plan.margin -
-                 SIDE / 2 * (int32_t)frame->channels * KEY_BYTES + 4 * visum_lane();
+    enum { AT_ONCE = SIDE == 3 ? NETWORK_ROWS : 4 };
+    const tile_place tile = stage_tile(&args.frame, &args.plan);
+    const int32_t first = visum_warp() * NETWORK_ROWS,
+                  pitch = KEY_BYTES == 1 ? NARROW_PITCH : args.plan.pitch;
+    const int32_t middle = first * pitch + args.plan.margin + 4 * visum_lane();
+    visum_runs runs = visum_find_runs(&args.frame.dst, tile, 1, first, 1, NETWORK_ROWS);
     median_state state = {{0}, {0}, {0}, {0}};
-    keys results[2];
+    keys results[AT_ONCE];
     VISUM_UNROLL
-    for (int i = 0; i < SIDE / 2; i++, at += 2 * pitch)
-        take_two_rows(&state, &args, at, results);
+    for (int i = 0; i < SIDE / 2; i++)
+        take_two_rows(&state, &args, middle, 2 * i * pitch, pitch, results);
     VISUM_NO_UNROLL
-    for (int32_t row = first; row < end; row += 2, at += 2 * pitch) {
-        take_two_rows(&state, &args, at, results);
+    for (int32_t row = 0; row < NETWORK_ROWS && first + row < tile.height; row += AT_ONCE) {
         VISUM_UNROLL
-        for (int r = 0; r < 2; r++)
-            store_keys(frame, tile, row + r, results[r],
-                       KEY_BYTES == 2 ? key_flip(frame->type, false) : 0);
+        for (int r = 0; r < AT_ONCE; r += 2)
+            take_two_rows(&state, &args, middle, (row + r + SIDE - 1) * pitch, pitch, results + r);
+        store_keys(&runs, results, AT_ONCE, KEY_BYTES == 2 ? key_flip(args.frame.type, false) : 0);
     }
 }
 
@@ -71,8 +72,7 @@ VISUM_KERNEL(KERNEL, median_args, MEDIAN_THREADS, 6)
     const tile_place tile = stage_tile(frame, &args.plan);
     const uint32_t flip = key_flip(frame->type, false);
     VISUM_NO_UNROLL
-    for (int32_t row = visum_warp(); row < visum_min(args.plan.rows, frame->src.height - tile.y);
-         row += MEDIAN_THREADS / 32) {
+    for (int32_t row = visum_warp(); row < tile.height; row += MEDIAN_THREADS / 32) {
         const int32_t corner = row * args.plan.pitch + args.plan.margin -
                                frame->left * (int32_t)frame->channels * KEY_BYTES +
                                4 * visum_lane();
@@ -80,7 +80,8 @@ VISUM_KERNEL(KERNEL, median_args, MEDIAN_THREADS, 6)
         VISUM_NO_UNROLL
         for (int byte = 0; byte < 4; byte += KEY_BYTES)
             result |= find_bit_by_bit(&args, corner + byte, flip) << 8 * byte;
-        store_keys(frame, tile, row, result, flip);
+        visum_runs runs = visum_find_runs(&frame->dst, tile, 1, row, 1, 1);
+        store_keys(&runs, &result, 1, flip);
     }
 }
 

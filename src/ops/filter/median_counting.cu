@@ -64,7 +64,7 @@ VISUM_KERNEL(median_blur_counting, median_counting_args, COUNTING_THREADS, 7)
 {
     window_frame frame = args.frame;
     frame.type = VISUM_U8;
-    tile_place tile = find_tile(args.grid, 1, args.rows);
+    tile_place tile = find_tile(&args.grid);
     const int64_t channel = (uint32_t)tile.x % (uint32_t)frame.channels;
     tile.x = (int64_t)((uint32_t)tile.x / (uint32_t)frame.channels) * COUNTING_THREADS;
     const int32_t side = frame.width, span = COUNTING_THREADS + side - 1;

@@ -7,7 +7,9 @@
 #include "ops/filter/morphology_cpu.h"
 
 extern const visum_module visum_module_extremes1, visum_module_extremes2, visum_module_extremes4,
-    visum_module_extremes_direct;
+    visum_module_extremes_direct, visum_module_erode_square3, visum_module_erode_square5,
+    visum_module_erode_square7, visum_module_dilate_square3, visum_module_dilate_square5,
+    visum_module_dilate_square7;
 
 enum { MAX_ITERATIONS = 1000 };
 
@@ -128,6 +130,28 @@ static bool launch_pass(visum_call *call, const extremes_pass *pass)
     return true;
 }
 
+static bool launch_square(visum_call *call, const extremes_pass *pass)
+{
+    static const visum_module *const modules[][2] = {
+        {&visum_module_erode_square3, &visum_module_dilate_square3},
+        {&visum_module_erode_square5, &visum_module_dilate_square5},
+        {&visum_module_erode_square7, &visum_module_dilate_square7}};
+    const window_frame *frame = &pass->frame;
+    const int32_t reach = frame->left;
+    if (frame->type != VISUM_U8 || pass->count || !reach || frame->width != 2 * reach + 1 ||
+        frame->height != frame->width || frame->top != reach || frame->width > SQUARE_MAX_SIDE ||
+        reach * frame->channels > NARROW_MARGIN)
+        return false;
+    const visum_module *module = modules[reach - 1][pass->flip != 0];
+    square_args args = {*frame};
+    visum_launch(call, module, module->name,
+                 visum_plan_tiles(&args.plan, call, frame,
+                                  (visum_size){128, SQUARE_THREADS / 32 * SQUARE_ROWS},
+                                  SQUARE_THREADS, 0),
+                 &args);
+    return true;
+}
+
 static visum_image scratch_like(visum_call *call, const visum_image *image)
 {
     return visum_scratch_image(call, image->type, image->width, image->height, image->channels,
@@ -136,7 +160,7 @@ static visum_image scratch_like(visum_call *call, const visum_image *image)
 
 static void erode_on_gpu(visum_call *call, const extremes_pass *pass)
 {
-    if (launch_pass(call, pass))
+    if (launch_square(call, pass) || launch_pass(call, pass))
         return;
     const visum_image between = scratch_like(call, &call->in[0]);
     extremes_pass across = *pass, down = *pass;
@@ -322,12 +346,13 @@ static const visum_option morphology_options[] = {
         .gpu = (operation),                                                                        \
         __VA_ARGS__}
 
-static const char *const erode_trials[] = {"size=1..7x1..7 iterations=1..2",
+static const char *const erode_trials[] = {"size=3|5|7 shape=rectangle",
+                                           "size=1..7x1..7 iterations=1..2",
                                            "size=3..30x3..24 anchor=0..2x0..2 value=[0..1x1]0..300",
                                            "size=1..3x300..400 shape=rectangle|cross", NULL};
-static const char *const dilate_trials[] = {"size=1..9x1..9 value=[0..1x1]0..300",
-                                            "element=[1..5x1..5]0|1|1 iterations=1..3",
-                                            "size=80..200x1..3 shape=rectangle", NULL};
+static const char *const dilate_trials[] = {
+    "size=3|5|7 shape=rectangle", "size=1..9x1..9 value=[0..1x1]0..300",
+    "element=[1..5x1..5]0|1|1 iterations=1..3", "size=80..200x1..3 shape=rectangle", NULL};
 
 static const visum_bench_case erode_bench[] = {
     {"5x5", VISUM_U8, 3840, 2160, 1, 1, .options = "size=5", .gpu_target = 12, .cpu_target = 1},

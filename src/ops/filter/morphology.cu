@@ -2,7 +2,11 @@
 #include "ops/filter/keys_device.h"
 #include "ops/filter/morphology.h"
 
-enum { WARPS = EXTREMES_THREADS / 32, ROWS = 4 };
+enum {
+    WARPS = EXTREMES_THREADS / 32,
+    ROWS = 4,
+    EACH = EXTREMES_ROWS / WARPS /* rows of results */
+};
 
 VISUM_INLINE uint32_t point_at(const extremes_args *args, int32_t index)
 {
@@ -11,70 +15,67 @@ VISUM_INLINE uint32_t point_at(const extremes_args *args, int32_t index)
 
 #if KEY_BYTES
 
-/* The least keys in four rows from `row` on: under the element, or along a rectangle's width. */
-VISUM_INLINE void take_least(keys least[ROWS], const extremes_args *args, int32_t row,
+/* The least keys in some rows from `row` on: under the element, or along a rectangle's width. */
+VISUM_INLINE void take_least(keys *least, int rows, const extremes_args *args, int32_t row,
                              bool is_rectangle)
 {
     const int32_t pitch = args->plan.pitch, pixel_bytes = (int32_t)args->frame.channels * KEY_BYTES;
     const int32_t corner =
         row * pitch + args->plan.margin - args->frame.left * pixel_bytes + 4 * visum_lane();
-    const int32_t count = is_rectangle ? args->frame.width : args->count;
+    VISUM_UNROLL
+    for (int r = 0; r < rows; r++)
+        least[r] = KEY_BYTES == 1 ? UINT32_MAX : KEY_BYTES == 2 ? 0x7fff7fff : INT32_MAX;
     VISUM_NO_UNROLL
-    for (int32_t i = 0; i < count; i++) {
+    for (int32_t i = 0; i < (is_rectangle ? args->frame.width : args->count); i++) {
         const uint32_t point = is_rectangle ? (uint32_t)i : point_at(args, i);
         const int32_t at = corner + (int32_t)(point & 0xffff) * pixel_bytes +
                            (is_rectangle ? 0 : (int32_t)(point >> 16) * pitch);
         VISUM_UNROLL
-        for (int r = 0; r < ROWS; r++) {
-            const keys found = staged_keys_below(at, r * pitch, args->flip);
-            least[r] = i ? keys_min(least[r], found, KEY_BYTES) : found;
-        }
+        for (int r = 0; r < rows; r++)
+            least[r] = keys_min(least[r], staged_keys_below(at, r * pitch, args->flip), KEY_BYTES);
     }
 }
 
-VISUM_INLINE void erode_rectangle(const extremes_args *args, tile_place tile, int32_t rows)
+VISUM_INLINE void erode_rectangle(const extremes_args *args, tile_place tile)
 {
     const int32_t height = args->frame.height;
     keys(*across)[32] = (keys(*)[32])(visum_shared() + args->rows_offset);
     VISUM_NO_UNROLL
-    for (int32_t row = ROWS * visum_warp(); row < rows + height - 1; row += ROWS * WARPS) {
+    for (int32_t row = ROWS * visum_warp(); row < tile.height + height - 1; row += ROWS * WARPS) {
         keys least[ROWS];
-        take_least(least, args, row, true);
+        take_least(least, ROWS, args, row, true);
         VISUM_UNROLL
         for (int r = 0; r < ROWS; r++)
             across[row + r][visum_lane()] = least[r];
     }
     visum_barrier();
     /* Two results share all their rows but one. */
+    visum_runs runs = visum_find_runs(&args->frame.dst, tile, 1, EACH * visum_warp(), 1, EACH);
     VISUM_NO_UNROLL
-    for (int32_t row = 2 * visum_warp(); row < rows; row += 2 * WARPS) {
-        keys upper = across[row][visum_lane()], lower = across[row + height][visum_lane()];
+    for (int32_t row = EACH * visum_warp();
+         row < visum_min32(EACH * (visum_warp() + 1), tile.height); row += 2) {
+        keys pair[] = {across[row][visum_lane()], across[row + height][visum_lane()]};
         if (height > 1) {
             keys shared = across[row + 1][visum_lane()];
-            VISUM_NO_UNROLL
             for (int32_t i = 2; i < height; i++)
                 shared = keys_min(shared, across[row + i][visum_lane()], KEY_BYTES);
-            upper = keys_min(upper, shared, KEY_BYTES);
-            lower = keys_min(lower, shared, KEY_BYTES);
+            pair[0] = keys_min(pair[0], shared, KEY_BYTES);
+            pair[1] = keys_min(pair[1], shared, KEY_BYTES);
         }
-        store_keys(&args->frame, tile, row, upper, args->flip);
-        store_keys(&args->frame, tile, row + 1, lower, args->flip);
+        store_keys(&runs, pair, 2, args->flip);
     }
 }
 
 VISUM_KERNEL(KERNEL, extremes_args, EXTREMES_THREADS, 4)
 {
     const tile_place tile = stage_tile(&args.frame, &args.plan);
-    const int32_t rows = (int32_t)visum_min(EXTREMES_ROWS, args.frame.src.height - tile.y);
-    if (!args.count)
-        erode_rectangle(&args, tile, rows);
-    VISUM_NO_UNROLL
-    for (int32_t row = ROWS * visum_warp(); args.count && row < rows; row += ROWS * WARPS) {
-        keys least[ROWS];
-        take_least(least, &args, row, false);
-        VISUM_UNROLL
-        for (int r = 0; r < ROWS; r++)
-            store_keys(&args.frame, tile, row + r, least[r], args.flip);
+    if (!args.count) {
+        erode_rectangle(&args, tile);
+    } else if (EACH * visum_warp() < tile.height) {
+        keys least[EACH];
+        visum_runs runs = visum_find_runs(&args.frame.dst, tile, 1, EACH * visum_warp(), 1, EACH);
+        take_least(least, EACH, &args, EACH * visum_warp(), false);
+        store_keys(&runs, least, EACH, args.flip);
     }
 }
 

@@ -17,4 +17,12 @@ typedef struct extremes_args {
     uint32_t points[INLINE_POINTS];
 } extremes_args;
 
+/* For small squares on u8. A warp takes so many rows. */
+enum { SQUARE_THREADS = 128, SQUARE_ROWS = 16, SQUARE_MAX_SIDE = 7 };
+
+typedef struct square_args {
+    window_frame frame;
+    tile_plan plan;
+} square_args;
+
 #endif

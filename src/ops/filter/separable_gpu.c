@@ -3,9 +3,10 @@
 #include "ops/filter/separable.h"
 
 #define BY_CHANNELS(X, name) X(name##_c1) X(name##_c3) X(name##_c4)
+#define BY_TAPS(X, name)                                                                           \
+    BY_CHANNELS(X, name##3) BY_CHANNELS(X, name##5) BY_CHANNELS(X, name##7) X(name##15_c1)
 #define SMALL_MODULES(X)                                                                           \
-    BY_CHANNELS(X, blur3)                                                                          \
-    BY_CHANNELS(X, blur5) BY_CHANNELS(X, blur7) BY_CHANNELS(X, slope3) BY_CHANNELS(X, halve5)
+    BY_CHANNELS(X, slope3) BY_CHANNELS(X, halve5) BY_TAPS(X, blur) BY_TAPS(X, mean)
 #define DECLARE(name) extern const visum_module visum_module_##name;
 #define ADDRESS(name) &visum_module_##name,
 
@@ -37,44 +38,72 @@ static uint32_t taps_over_rows(const byte_taps *taps, const window_frame *frame,
            tap_byte(taps->y, frame->height, first - 1) << 16 | tap << 24;
 }
 
-static const visum_module *small_module(const separable_filter *filter, const byte_taps *taps,
-                                        int32_t reach)
+static bool double_taps(int16_t *taps, int32_t count, int32_t *sum)
 {
-    static const visum_module *const modules[] = {SMALL_MODULES(ADDRESS)};
-    const int64_t channels = filter->frame.channels;
-    const bool divides_exactly = taps->divisor <= 256 || !(taps->divisor & (taps->divisor - 1));
-    if (channels == 2 || channels > 4 || taps->largest > INT8_MAX || !divides_exactly ||
-        reach > (taps->divisor ? SMALL_MAX_TAPS / 2 : 1))
-        return NULL;
-    const int kind = filter->step == 2 ? 4 : !taps->divisor ? 3 : reach - 1;
-    return modules[3 * kind + (channels == 1 ? 0 : channels - 2)];
+    for (int32_t i = 0; i < count; i++)
+        if (taps[i] > INT8_MAX / 2 || *sum > 128)
+            return false;
+    for (int32_t i = 0; i < count; i++)
+        taps[i] *= 2;
+    *sum *= 2;
+    return true;
 }
 
-static bool launch_small(visum_call *call, const separable_filter *filter, const byte_taps *taps)
+/* Scales the taps until the result is a whole byte of the sum, if they allow it. */
+static bool divides_by_bytes(byte_taps *taps, const window_frame *frame)
 {
-    const window_frame *frame = &filter->frame;
-    const int32_t reach =
-        (int32_t)visum_max(1, visum_window_reach((visum_size){frame->width, frame->height},
-                                                 (visum_point){frame->left, frame->top}));
-    const visum_module *module = small_module(filter, taps, reach);
-    if (!module)
-        return false;
-    small_filter_args args = {*frame};
-    args.frame.width = args.frame.height = 2 * reach + 1;
-    args.frame.left = args.frame.top = reach;
-    for (int i = 0; i < SMALL_SPAN; i++)
-        args.across[i] =
+    while (taps->divisor != 256 && taps->divisor != 65536 &&
+           !(taps->divisor & (taps->divisor - 1)) &&
+           (double_taps(taps->x, frame->width, &taps->sum_x) ||
+            double_taps(taps->y, frame->height, &taps->sum_y)))
+        taps->divisor *= 2;
+    return taps->divisor == 256 || taps->divisor == 65536;
+}
+
+static void make_small_tables(small_filter_args *args, const byte_taps *taps,
+                              const window_frame *frame, int32_t reach)
+{
+    args->frame.width = args->frame.height = 2 * reach + 1;
+    args->frame.left = args->frame.top = reach;
+    for (int i = 0; i < 2 * reach * frame->channels + 4; i++)
+        args->across[i] =
             taps_over_word(taps, frame, i - 3 - (reach - frame->left) * frame->channels);
-    for (int i = 0; i < VISUM_COUNT(args.down); i++)
-        args.down[i] = taps_over_rows(taps, frame, 2 * i - (reach - frame->top));
+    for (int i = 0; i <= reach; i++)
+        args->down[i] = taps_over_rows(taps, frame, 2 * i - (reach - frame->top));
     if (taps->divisor) {
-        args.row_start = (uint32_t)INT16_MIN;
-        args.start = (uint32_t)(32768 * taps->sum_y + taps->divisor / 2);
-        args.multiplier = (uint32_t)visum_div_up(1 << 24, taps->divisor);
+        args->row_start = (uint32_t)INT16_MIN;
+        args->start = (uint32_t)(32768 * taps->sum_y + taps->divisor / 2);
+        args->multiplier = (uint32_t)visum_div_up(1 << 24, taps->divisor);
+        args->picker = taps->divisor == 256 ? 0x51 : taps->divisor == 65536 ? 0x62 : 0x73;
     }
-    const int threads = SMALL_THREADS / filter->step;
-    const visum_size tile = {128 * small_words(filter->step, (int)frame->channels) * filter->step,
+}
+
+static bool launch_small(visum_call *call, const separable_filter *filter, byte_taps *taps)
+{
+    static const visum_module *const modules[] = {SMALL_MODULES(ADDRESS)};
+    const window_frame *frame = &filter->frame;
+    const int32_t needed = (int32_t)visum_window_reach((visum_size){frame->width, frame->height},
+                                                       (visum_point){frame->left, frame->top});
+    const int32_t reach = needed > 3 ? SMALL_MAX_TAPS / 2 : visum_max32(needed, 1),
+                  channels = (int32_t)visum_min(frame->channels, 5);
+    /* A reciprocal of 24 bits is exact enough for a divisor of up to 256. */
+    if (channels == 2 || channels > 4 || taps->largest > INT8_MAX ||
+        needed > (!taps->divisor  ? 1
+                  : channels == 1 ? SMALL_MAX_TAPS / 2
+                                  : 3) ||
+        (taps->divisor > 256 && taps->divisor & (taps->divisor - 1)))
+        return false;
+    const int first = !taps->divisor      ? 0
+                      : filter->step == 2 ? 3
+                                          : 3 * visum_min32(reach - 1, 3) +
+                                                (divides_by_bytes(taps, frame) ? 6 : 16);
+    const visum_module *module = modules[first + visum_max32(channels - 2, 0)];
+    const int threads = SMALL_THREADS / (filter->step == 2 && channels == 3 ? 2 : 1);
+    const visum_size tile = {128 * SMALL_WORDS(2 * reach + 1, filter->step, channels) *
+                                 filter->step,
                              threads / 32 * SMALL_ROWS};
+    small_filter_args args = {*frame};
+    make_small_tables(&args, taps, frame, reach);
     visum_launch(call, module, module->name,
                  visum_plan_tiles(&args.plan, call, &args.frame, tile, threads, 0), &args);
     return true;

@@ -17,7 +17,6 @@ VISUM_INLINE void sum_rows(const large_filter_args *args, int32_t row)
         (args->plan.margin - args->frame.left * (int32_t)args->frame.channels) & ~3;
     const uint8_t *from = visum_shared() + (row * pitch + first + 4 * visum_lane());
     uint32_t sums[4][4] = {{0}};
-    VISUM_NO_UNROLL
     for (int32_t i = 0; i < args->words; i++, from += 4) {
         VISUM_UNROLL
         for (int r = 0; r < 4; r++) {
@@ -48,7 +47,6 @@ VISUM_INLINE void sum_columns(const large_filter_args *args, tile_place tile, in
     VISUM_UNROLL
     for (int i = 0; i < 16; i++)
         sums[i / 4][i % 4] = args->half;
-    VISUM_NO_UNROLL
     for (int32_t i = 0; i < args->pairs; i++) {
         const visum_words4 pair = *pair_of_rows(args, row / 2 + i);
         const uint32_t taps = args->down[i];
@@ -58,20 +56,19 @@ VISUM_INLINE void sum_columns(const large_filter_args *args, tile_place tile, in
                 visum_dot2(pair.word[k % 4], k < 8 ? taps : earlier, k / 4 % 2, sums[k / 4][k % 4]);
         earlier = taps;
     }
+    uint32_t words[4];
     VISUM_UNROLL
-    for (int r = 0; r < 4; r++) {
-        const uint32_t word =
-            visum_join_bytes(divide(args, sums[r][0]), divide(args, sums[r][1]),
-                             divide(args, sums[r][2]), divide(args, sums[r][3]), 0);
-        store_result(&args->frame, tile.image, tile.y + row + r,
-                     tile.x + (int32_t)(4 * visum_lane()), &word, 1);
-    }
+    for (int r = 0; r < 4; r++)
+        words[r] = visum_join_bytes(divide(args, sums[r][0]), divide(args, sums[r][1]),
+                                    divide(args, sums[r][2]), divide(args, sums[r][3]), 0);
+    visum_runs runs = visum_find_runs(&args->frame.dst, tile, 1, row, 1, 4);
+    visum_store_runs(&runs, words, 1, 4);
 }
 
 VISUM_KERNEL(blur_large, large_filter_args, LARGE_THREADS, 4)
 {
     const tile_place tile = stage_tile(&args.frame, &args.plan);
-    const int32_t rows = (int32_t)visum_min(LARGE_ROWS, args.frame.src.height - tile.y);
+    const int32_t rows = tile.height;
     VISUM_NO_UNROLL
     for (int32_t row = 4 * visum_warp(); row < rows + args.frame.height - 1; row += 4 * WARPS)
         sum_rows(&args, row);

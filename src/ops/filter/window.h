@@ -64,9 +64,10 @@ VISUM_INLINE int64_t count_places(const window_frame *frame)
 /* A tile that a block stages in shared memory, as bytes, with all that its windows reach. */
 typedef struct tile_plan {
     tile_grid grid;
-    int32_t bytes, rows; /* of the source, from one tile to the next */
-    int32_t margin;      /* the bytes that are staged to the left of a tile; a multiple of 16 */
-    int32_t pitch;       /* of the staged rows; likewise */
+    int64_t row_bytes; /* of the source */
+    int32_t step;      /* rows that a block's threads stage at a time */
+    int32_t margin;    /* the bytes that are staged to the left of a tile; a multiple of 16 */
+    int32_t pitch;     /* of the staged rows; likewise */
     uint32_t pitch_reciprocal; /* a thread's number times this, over 2^20, is its first row */
     int32_t is_aligned;        /* whether every row of the source starts at a multiple of 16 */
 } tile_plan;

@@ -40,8 +40,8 @@ VISUM_INLINE void store_pixel(const preprocess_args *args, uint8_t *to, uint32_t
 
 VISUM_KERNEL(KERNEL, preprocess_args, RESIZE_THREADS, 4)
 {
-    const int32_t columns = 1 << args.tiling.column_bits, rows = args.tiling.rows;
-    const tile_place place = find_tile(args.tiling.grid, columns, rows);
+    const int32_t rows = args.tiling.rows;
+    const tile_place place = find_tile(&args.tiling.grid);
     const preprocess_item item = {
         args.items[place.image].data,       args.items[place.image].chroma,
         args.items[place.image].row_stride, args.items[place.image].chroma_stride,

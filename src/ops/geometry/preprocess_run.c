@@ -177,7 +177,8 @@ static preprocess_args start_args(const preprocess_task *task)
                             (int32_t)dst->channels,
                             dst->type == VISUM_F16,
                             filter_of(options->interpolation, options->antialias),
-                            .decoding = visum_yuv_decoding(options->matrix, options->range)};
+                            .decoding = visum_yuv_decoding(&(visum_yuv_options){
+                                .matrix = options->matrix, .range = options->range})};
     for (int64_t c = 0; c < visum_min(dst->channels, 4); c++) {
         args.order |= (uint32_t)(options->order.count ? options->order.values[c] : (double)c)
                       << 4 * c;

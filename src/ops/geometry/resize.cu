@@ -20,7 +20,7 @@ typedef struct own_element {
 
 VISUM_INLINE own_element find_element(const resize_general_args *args)
 {
-    own_element own = {find_tile(args->grid, RESIZE_THREADS, GENERAL_ROWS), 0, 0, 0};
+    own_element own = {find_tile(&args->grid), 0, 0, 0};
     own.index = visum_min(own.tile.x + visum_thread(), args->dst.width * args->channels - 1);
     own.x = (int64_t)((uint64_t)own.index / (uint64_t)args->channels);
     own.first = own.index + (args->x.firsts ? (args->x.firsts[own.x] - own.x) * args->channels : 0);

@@ -43,8 +43,27 @@ typedef struct resize_general_args {
     tile_grid grid;
 } resize_general_args;
 
-/* For u8 with up to four channels, a block makes its own weights, resamples the rows that its tile
- * needs into shared memory, and then sums down those. */
+/* With few taps, a block makes its own weights, and each thread takes a column. */
+enum {
+    NARROW_THREADS = 128,
+    NARROW_MAX_ROWS = 32,
+    NARROW_MAX_TAPS = 4,
+    NARROW_SHARED_BYTES = 32 * NARROW_MAX_ROWS + 16 * NARROW_THREADS
+};
+
+typedef struct resize_narrow_args {
+    visum_view src, dst;
+    resize_axis x, y;
+    int32_t left, top; /* the axes' first results that `dst` holds */
+    int32_t channels;
+    visum_type type;
+    int32_t slides; /* whether results share so many rows that their sums are kept */
+    int32_t halves_up;
+    tile_grid grid;
+} resize_narrow_args;
+
+/* Otherwise, for u8 with up to four channels, a block makes its own weights, resamples the rows
+ * that its tile needs into shared memory, and then sums down those. */
 enum { MAX_BYTE_TAPS = 1600 };
 
 typedef struct resize_tiling {

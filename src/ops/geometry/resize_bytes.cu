@@ -2,8 +2,7 @@
 
 VISUM_KERNEL(KERNEL, resize_bytes_args, RESIZE_THREADS, 5)
 {
-    const tile_place place =
-        find_tile(args.tiling.grid, 1 << args.tiling.column_bits, args.tiling.rows);
+    const tile_place place = find_tile(&args.tiling.grid);
     const resize_tile tile = start_tile(&args.tiling, args.x, args.y, args.left + (int32_t)place.x,
                                         args.top + (int32_t)place.y);
     resample_rows(&tile, visum_row(&args.src, place.image, 0), args.src.row_stride);
@@ -18,7 +17,7 @@ VISUM_KERNEL(KERNEL, resize_bytes_args, RESIZE_THREADS, 5)
          row += tile.groups, to += tile.groups * args.dst.row_stride) {
         const uint32_t pixel = sum_slots(&tile, row);
         if (in_warps)
-            visum_store_pixels(to, room, pixel, CHANNELS);
+            visum_store_pixels(to, room, pixel, CHANNELS, false);
         VISUM_UNROLL
         for (int c = 0; c < CHANNELS; c++)
             if (!in_warps && room > 0)

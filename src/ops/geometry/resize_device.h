@@ -2,8 +2,8 @@
 #ifndef VISUM_OPS_GEOMETRY_RESIZE_DEVICE_H
 #define VISUM_OPS_GEOMETRY_RESIZE_DEVICE_H
 
-#include "cuda/runs.h"
 #include "ops/geometry/resize.h"
+#include "ops/geometry/resize_words.h"
 
 enum { SLOT_WORDS = (CHANNELS + 1) / 2, ROWS_AT_ONCE = 4 };
 
@@ -64,7 +64,6 @@ VISUM_INLINE int32_t row_of_slot(const resize_tile *tile, int32_t slot)
 {
     if (!skips_rows(&tile->y))
         return tile->y_firsts[0] + slot;
-    /* Only the filters of fixed width skip rows, and their taps are a power of two. */
     const uint32_t row = (uint32_t)slot / (uint32_t)tile->y.taps;
     return tile->y_firsts[row] + slot - (int32_t)row * tile->y.taps;
 }
@@ -110,26 +109,6 @@ VISUM_INLINE void keep_sums(const resize_tile *tile, int32_t slot, const uint32_
         *(uint32_t *)slot_pixel(tile, slot) = words.word[0];
     else
         *(visum_words2 *)slot_pixel(tile, slot) = words;
-}
-
-/* Adds a pair of pixels, which are the first or the second of those in `words`. */
-VISUM_INLINE void add_pair(uint32_t sums[CHANNELS], const uint32_t *words, int pair,
-                           uint32_t weights)
-{
-    if (CHANNELS == 1) {
-        sums[0] = visum_dot2_mixed(weights, words[0], pair, sums[0]);
-        return;
-    }
-    VISUM_UNROLL
-    for (int c = 0; c < CHANNELS; c += 2) {
-        const int byte = 2 * pair * CHANNELS + c, word = byte / 4;
-        const uint32_t bytes =
-            visum_permute(words[word], words[(byte + CHANNELS + (c + 1 < CHANNELS)) / 4],
-                          (0x1100 + 0x1010 * CHANNELS + 0x1111 * (uint32_t)(byte % 4)) & 0x7777);
-        sums[c] = visum_dot2_mixed(weights, bytes, false, sums[c]);
-        if (c + 1 < CHANNELS)
-            sums[c + 1] = visum_dot2_mixed(weights, bytes, true, sums[c + 1]);
-    }
 }
 
 /* Adds one pair of taps or two, from `first_pair` on, in each row. */

@@ -3,8 +3,51 @@
 
 #include "ops/geometry/resize_host.h"
 
+#define BY_TAPS(X, channels)                                                                       \
+    X(resample_narrow2_c##channels) X(resample_narrow3_c##channels) X(resample_narrow4_c##channels)
+#define NARROW_MODULES(X) BY_TAPS(X, 0) BY_TAPS(X, 1) BY_TAPS(X, 3) BY_TAPS(X, 4)
+#define DECLARE(name) extern const visum_module visum_module_##name;
+#define ADDRESS(name) &visum_module_##name,
+
+NARROW_MODULES(DECLARE)
 extern const visum_module visum_module_resample, visum_module_resample_bytes1,
     visum_module_resample_bytes2, visum_module_resample_bytes3, visum_module_resample_bytes4;
+
+static bool launch_narrow(visum_call *call, const resize_task *task)
+{
+    static const visum_module *const modules[] = {NARROW_MODULES(ADDRESS)};
+    const visum_image *src = &call->in[0], *dst = &call->out[0];
+    const int32_t taps = visum_max32(visum_max32(task->x.axis.taps, task->y.axis.taps), 2),
+                  filter = task->x.axis.filter;
+    if (taps > NARROW_MAX_TAPS || clips_between(filter) || llabs(src->row_stride) > INT32_MAX ||
+        visum_max(visum_row_bytes(src), visum_row_bytes(dst)) > INT32_MAX ||
+        (task->in_integers ? src->channels == 2 : src->type == VISUM_U8 || is_nearest(filter)))
+        return false;
+    resize_narrow_args args = {visum_view_of(src),
+                               visum_view_of(dst),
+                               task->x.axis,
+                               task->y.axis,
+                               task->x.offset,
+                               task->y.offset,
+                               (int32_t)src->channels,
+                               src->type,
+                               2 * task->y.axis.scale < taps,
+                               task->rounding.halves_up};
+    const int64_t columns = dst->width * (task->in_integers ? 1 : dst->channels);
+    /* More rows spread the cost of the weights, so long as the GPU has threads enough. */
+    int32_t rows = NARROW_MAX_ROWS;
+    const int64_t fill = getenv("FILL") ? atoi(getenv("FILL")) : 768;
+    while (rows > 4 &&
+           columns * dst->height * dst->batch / rows < fill * call->gpu->multiprocessors)
+        rows /= 2;
+    const int64_t blocks = visum_plan_grid(&args.grid, columns, dst->height,
+                                           (visum_size){NARROW_THREADS, rows}, dst->batch);
+    const visum_module *module =
+        modules[3 * (!task->in_integers ? 0 : visum_max(src->channels - 1, 1)) + taps - 2];
+    visum_launch(call, module, module->name,
+                 (visum_grid){blocks, NARROW_THREADS, NARROW_SHARED_BYTES}, &args);
+    return true;
+}
 
 void visum_add_needs(resize_needs *needs, const resize_axis *x, const resize_axis *y)
 {
@@ -82,6 +125,8 @@ static void launch_general(visum_call *call, resize_general_args *args)
 
 void visum_resize_gpu(visum_call *call, resize_task task)
 {
+    if (launch_narrow(call, &task))
+        return;
     if (task.in_integers) {
         launch_bytes(call, &task);
         return;

@@ -12,7 +12,7 @@ typedef struct warp_matrix {
     float at[9];
 } warp_matrix;
 
-enum { WARP_THREADS = 256, WARP_SIDE = 32, WARP_PITCH = 40 /* of its pixels in shared memory */ };
+enum { WARP_THREADS = 256, WARP_TILE_ROWS = 64 /* of 32 pixels */ };
 
 typedef struct warp_args {
     visum_view src, dst;
@@ -26,6 +26,7 @@ typedef struct warp_args {
     const warp_matrix *matrices; /* one for each image; or NULL, if they share: */
     warp_matrix matrix;
     tile_grid grid;
+    int32_t shared_bytes;
 } warp_args;
 
 typedef struct position {
@@ -40,8 +41,8 @@ VISUM_INLINE float tame(float coordinate)
     return coordinate > -WARP_FAR ? (coordinate < WARP_FAR ? coordinate : WARP_FAR) : -WARP_FAR;
 }
 
-VISUM_INLINE position find_position(const warp_args *args, const warp_matrix *matrix, int64_t image,
-                                    int32_t x, int32_t y, int32_t kind)
+VISUM_INLINE position map_position(const warp_args *args, const warp_matrix *matrix, int64_t image,
+                                   int32_t x, int32_t y, int32_t kind)
 {
     const float *m = matrix->at, u = (float)x, v = (float)y;
     position found = {m[0] * u + (m[1] * v + m[2]), m[3] * u + (m[4] * v + m[5])};
@@ -53,8 +54,6 @@ VISUM_INLINE position find_position(const warp_args *args, const warp_matrix *ma
         found.x *= scale;
         found.y *= scale;
     }
-    found.x = tame(found.x);
-    found.y = tame(found.y);
     return found;
 }
 
@@ -71,6 +70,7 @@ typedef struct coordinate {
 
 VISUM_INLINE coordinate split_coordinate(float value, bool nearest)
 {
+    value = tame(value);
     const float whole = nearest ? visum_rintf(value) : visum_floorf(value);
     const coordinate found = {(int32_t)whole, value - whole};
     return found;
@@ -117,6 +117,21 @@ VISUM_INLINE float between(float first, float second, float fraction)
     return fraction == 0 ? first : first + (second - first) * fraction;
 }
 
+VISUM_INLINE uint32_t blend_corners(uint32_t a, uint32_t b, uint32_t c, uint32_t d, float x,
+                                    float y, visum_type type)
+{
+    const bilinear_weights weights = weigh_corners(x, y);
+    if (type == VISUM_U8)
+        return (a * (uint32_t)weights.top_left + b * (uint32_t)weights.top_right +
+                c * (uint32_t)weights.bottom_left + d * (uint32_t)weights.bottom_right +
+                (1 << (BILINEAR_BITS - 1))) >>
+               BILINEAR_BITS;
+    return visum_sample_bits(
+        between(between(visum_sample_value(a, type), visum_sample_value(b, type), x),
+                between(visum_sample_value(c, type), visum_sample_value(d, type), x), y),
+        type);
+}
+
 VISUM_INLINE void sample_linearly(uint32_t bits[4], const warp_args *args, int64_t image,
                                   coordinate x, coordinate y, visum_type type, int channels)
 {
@@ -124,30 +139,15 @@ VISUM_INLINE void sample_linearly(uint32_t bits[4], const warp_args *args, int64
                   right = source_index(x.whole + 1, args->src.width, args->border);
     const int32_t top = source_index(y.whole, args->src.height, args->border),
                   bottom = source_index(y.whole + 1, args->src.height, args->border);
-    const bilinear_weights weights = weigh_corners(x.fraction, y.fraction);
     VISUM_UNROLL
-    for (int c = 0; c < 4; c++) {
-        if (c >= channels) {
-            bits[c] = 0;
-            continue;
-        }
-        const uint32_t a = source_bits(args, image, top, left, c, type, channels),
-                       b = source_bits(args, image, top, right, c, type, channels);
-        const uint32_t d = source_bits(args, image, bottom, left, c, type, channels),
-                       e = source_bits(args, image, bottom, right, c, type, channels);
-        if (type == VISUM_U8)
-            bits[c] = (a * (uint32_t)weights.top_left + b * (uint32_t)weights.top_right +
-                       d * (uint32_t)weights.bottom_left + e * (uint32_t)weights.bottom_right +
-                       (1 << (BILINEAR_BITS - 1))) >>
-                      BILINEAR_BITS;
-        else
-            bits[c] = visum_sample_bits(
-                between(
-                    between(visum_sample_value(a, type), visum_sample_value(b, type), x.fraction),
-                    between(visum_sample_value(d, type), visum_sample_value(e, type), x.fraction),
-                    y.fraction),
-                type);
-    }
+    for (int c = 0; c < 4; c++)
+        bits[c] = c >= channels
+                      ? 0
+                      : blend_corners(source_bits(args, image, top, left, c, type, channels),
+                                      source_bits(args, image, top, right, c, type, channels),
+                                      source_bits(args, image, bottom, left, c, type, channels),
+                                      source_bits(args, image, bottom, right, c, type, channels),
+                                      x.fraction, y.fraction, type);
 }
 
 VISUM_INLINE float tap_weight(int tap, float fraction, int taps)
@@ -192,6 +192,31 @@ VISUM_INLINE void sample_widely(uint32_t bits[4], const warp_args *args, int64_t
     VISUM_UNROLL
     for (int c = 0; c < 4; c++)
         bits[c] = visum_sample_bits(taps == 8 ? sums[c] / (x_total * y_total) : sums[c], type);
+}
+
+/* The same for one channel whose taps all lie in the source, `step` elements apart from `corner`
+ * on. */
+VISUM_INLINE uint32_t sample_inside(const uint8_t *corner, int64_t stride, int32_t step, float x,
+                                    float y, int taps, visum_type type)
+{
+    if (taps == 1)
+        return visum_read_bits(corner, 0, type);
+    if (taps == 2)
+        return blend_corners(visum_read_bits(corner, 0, type), visum_read_bits(corner, step, type),
+                             visum_read_bits(corner + stride, 0, type),
+                             visum_read_bits(corner + stride, step, type), x, y, type);
+    float sum = 0, x_total = 0, y_total = 0;
+    VISUM_UNROLL
+    for (int j = 0; j < taps; j++, corner += stride) {
+        float row = 0;
+        VISUM_UNROLL
+        for (int i = 0; i < taps; i++)
+            row += tap_weight(i, x, taps) * visum_read_sample(corner, (int32_t)(i * step), type);
+        sum += tap_weight(j, y, taps) * row;
+        x_total += tap_weight(j, x, taps);
+        y_total += tap_weight(j, y, taps);
+    }
+    return visum_sample_bits(taps == 8 ? sum / (x_total * y_total) : sum, type);
 }
 
 /* Whether all the taps lie in a constant border. */

@@ -47,8 +47,8 @@ static void warp_reference(const warp_args *args)
             for (int32_t x = 0; x < args->dst.width; x++)
                 visum_warp_pixel(
                     args, image, x, y,
-                    find_position(args, args->matrices ? &args->matrices[image] : &args->matrix,
-                                  image, x, y, args->kind));
+                    map_position(args, args->matrices ? &args->matrices[image] : &args->matrix,
+                                 image, x, y, args->kind));
 }
 
 static const visum_module *choose_module(const warp_args *args)
@@ -70,13 +70,18 @@ static void warp_channels(visum_call *call, int64_t first_channel)
     for (int c = 0; c < args.channels; c++)
         visum_narrow_values((uint8_t *)&args.outside[c], args.type, 1,
                             &(double){visum_for_channel(&task->value, first_channel + c, 0)}, 1);
-    const visum_size tile = call->gpu ? (visum_size){WARP_SIDE, WARP_SIDE}
+    const visum_size tile = call->gpu ? (visum_size){32, WARP_TILE_ROWS}
                                       : (visum_size){CPU_WARP_COLUMNS, CPU_WARP_ROWS};
     const int64_t tiles =
         visum_plan_grid(&args.grid, args.dst.width, args.dst.height, tile, args.dst.batch);
+    /* Room for a tile at any angle, if it is not shrunk. */
+    args.shared_bytes =
+        args.kind == WARP_MAPS
+            ? 0
+            : (int32_t)visum_min(80 * (80 * visum_pixel_bytes(&call->in[0]) + 48), 48 << 10);
     if (call->gpu)
         visum_launch(call, choose_module(&args), choose_module(&args)->name,
-                     (visum_grid){tiles, WARP_THREADS, (int64_t)4 * WARP_SIDE * WARP_PITCH}, &args);
+                     (visum_grid){tiles, WARP_THREADS, args.shared_bytes}, &args);
     else if (call->stream->device.level != VISUM_CPU_REFERENCE)
         visum_parallel(call, tiles, visum_warp_tile_for(call), &args);
     else if (visum_call_live(call))

@@ -9,7 +9,7 @@ typedef struct positions {
     vf32 x, y;
 } positions;
 
-/* As find_position(). */
+/* As map_position(). */
 VISUM_INLINE positions find_positions(const warp_args *args, const warp_matrix *matrix,
                                       int64_t image, int32_t x, int32_t y, int32_t count)
 {
