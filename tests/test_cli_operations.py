@@ -57,6 +57,36 @@ def test_nlmeans_color_takes_files_as_rgb(cli):
     np.testing.assert_array_equal(cv2.imread("out.png"), expected)
 
 
+EXACT = {"interpolation": cv2.INTER_LINEAR_EXACT}
+
+
+@pytest.mark.parametrize(
+    ("line", "by_opencv"),
+    [
+        ("gaussian-blur --size 5x3", lambda image: cv2.GaussianBlur(image, (5, 3), 0)),
+        ("gaussian-blur --size 0x3 --sigma 2", lambda image: cv2.GaussianBlur(image, (0, 3), 2)),
+        (
+            "erode --size 4 --anchor 1,0",
+            lambda image: cv2.erode(image, np.ones((4, 4)), None, (1, 0)),
+        ),
+        ("resize --size 20,30 --antialias=0", lambda image: cv2.resize(image, (20, 30), **EXACT)),
+        (
+            "warp-affine --matrix 1,0,5/0,1,7 --border wrap",
+            lambda image: np.roll(image, (7, 5), (0, 1)),
+        ),
+        (
+            "warp-affine --inverse --matrix=1,0,-5/0,1,0 --border wrap",
+            lambda image: np.roll(image, 5, 1),
+        ),
+        ("rotate --angle -90 --expand", lambda image: np.rot90(image, -1)),
+        ("convert-color --target gray", lambda image: cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)),
+    ],
+)
+def test_sizes_matrices_and_switches_arrive(cli, line, by_opencv):
+    succeeds(cli(*line.split(), "in.png", "-o", "out.png", *CPU))
+    np.testing.assert_array_equal(load("out.png"), by_opencv(noisy()))
+
+
 def test_denoise_removes_noise_and_keeps_alpha(cli):
     Image.fromarray(noisy(4)).save("in.png")
     succeeds(cli("denoise", "in.png", "-o", "out.png", *CPU))
@@ -136,6 +166,12 @@ def test_inputs_that_the_operation_refuses_are_named(cli):
         ("nlmeans absent.png -o out.png --norm l3", "l1 or l2"),
         ("nlmeans absent.png -o out.png --h-channels 1,,2", "comma-separated"),
         ("nlmeans absent.png -o out.png --h-channels 1,-2", "comma-separated"),
+        ("resize absent.png -o out.png --size 0x5", "--size is '0x5'"),
+        ("resize absent.png -o out.png --size 5x", "--size is '5x'"),
+        ("resize absent.png -o out.png --size 5x3x2", "as in 5 or 5x3"),
+        ("resize absent.png -o out.png --size 9 --antialias=yes", "=0 or =1"),
+        ("warp-affine absent.png -o out.png --matrix 1,0,5/0,1", "rows of equal length"),
+        ("warp-affine absent.png -o out.png --matrix 1,0/5,0,1,7", "rows of equal length"),
     ],
 )
 def test_wrong_options_are_refused_before_any_reading(cli, line, cause):

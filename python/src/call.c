@@ -7,10 +7,14 @@ typedef struct call {
     const visum_op *op;
     const arguments *given;
     int inputs, count;
-    operand *operands;                     /* with no object where an input is absent */
-    visum_image *images;                   /* set only for those that have one */
-    const operand *first;                  /* the first input that is an array */
-    axes input_axes;                       /* its own */
+    int per_input;            /* above 1 if the inputs are lists, which then follow one another */
+    PyObject *const *objects; /* of the inputs */
+    operand *operands;        /* with no object where an input is absent */
+    visum_image *images;      /* set only for those that have one */
+    visum_image *moved;       /* room for as many, where the work is */
+    const visum_image **list; /* and for the address of the one that is used */
+    const operand *first;     /* the first input that is an array */
+    axes input_axes;          /* its own */
     PyObject *given_outputs[MAX_OPERANDS]; /* borrowed; NULL for a new one */
     placement place;
     stream_object *worker; /* owned */
@@ -19,7 +23,7 @@ typedef struct call {
 
 static const char *operand_name(const call *c, int index)
 {
-    return index < c->inputs ? c->given->input_names[index] : "out";
+    return index < c->inputs ? c->given->input_names[index / c->per_input] : "out";
 }
 
 static bool is_scalar(PyObject *object)
@@ -33,7 +37,7 @@ static bool import_scalar(call *c, int index)
     operand *scalar = &c->operands[index];
     *scalar = (operand){.view.gpu = HOST,
                         .kind = ARRAY_SCALAR,
-                        .object = read_numbers(c->given->inputs[index], operand_name(c, index))};
+                        .object = read_numbers(c->objects[index], operand_name(c, index))};
     if (scalar->object)
         c->images[index] =
             visum_scalar((double *)PyByteArray_AsString(scalar->object),
@@ -45,10 +49,10 @@ static bool import_input(call *c, int index)
 {
     const char *name = operand_name(c, index);
     const array_view *view = &c->operands[index].view;
-    const visum_operand_kind kind = visum_op_input(c->op, index)->kind;
-    if (kind == VISUM_OPERAND_VALUE && is_scalar(c->given->inputs[index]))
+    const visum_operand_kind kind = visum_op_input(c->op, index / c->per_input)->kind;
+    if (kind == VISUM_OPERAND_VALUE && is_scalar(c->objects[index]))
         return import_scalar(c, index);
-    if (!import_array(&c->operands[index], c->given->inputs[index], name, false, &c->place))
+    if (!import_array(&c->operands[index], c->objects[index], name, false, &c->place))
         return false;
     /* A result that is an image would come back as uint8. */
     if (view->type == TYPE_BOOL && (kind == VISUM_OPERAND_IMAGE || kind == VISUM_OPERAND_TABLE) &&
@@ -81,7 +85,7 @@ static bool import_inputs(call *c)
     if (stream && !(Py_IS_TYPE(stream, stream_type) && ((stream_object *)stream)->gpu == HOST))
         c->place.requested = stream;
     for (int i = 0; i < c->inputs; i++)
-        if (c->given->inputs[i] && !import_input(c, i))
+        if (c->objects[i] && !import_input(c, i))
             return false;
     if (!c->first)
         fail(PyExc_TypeError, "%s() needs at least one array", c->op->name);
@@ -127,18 +131,33 @@ static bool prepare_output(call *c, int index, const visum_image *shape, PyObjec
     return ok;
 }
 
-static void list_images(const call *c, const visum_image **list)
+static void list_images(const call *c)
 {
     for (int i = 0; i < c->count; i++)
-        list[i] = c->operands[i].object ? &c->images[i] : NULL;
+        c->list[i] = c->operands[i].object ? &c->images[i] : NULL;
+}
+
+/* The results of lists are one batch. */
+static bool find_shapes(const call *c, visum_image *shapes)
+{
+    list_images(c);
+    if (c->per_input == 1)
+        return succeeded(visum_op_shapes(c->op, c->list, &c->given->options->data, shapes));
+    int64_t batch = 0;
+    for (int i = 0; i < c->per_input; i++) {
+        const visum_image *planes[] = {c->list[i], c->list[c->per_input + i]};
+        if (!succeeded(visum_op_shapes(c->op, planes, &c->given->options->data, shapes)))
+            return false;
+        batch += shapes->batch;
+    }
+    shapes->batch = batch;
+    return true;
 }
 
 static bool prepare_outputs(call *c)
 {
-    const visum_image *inputs[2 * MAX_OPERANDS];
     visum_image shapes[MAX_OPERANDS];
-    list_images(c, inputs);
-    if (!succeeded(visum_op_shapes(c->op, inputs, &c->given->options->data, shapes)))
+    if (!find_shapes(c, shapes))
         return false;
     PyObject *out = c->given->out;
     const int count = c->op->output_count;
@@ -212,12 +231,25 @@ static bool check_places(const call *c)
     return true;
 }
 
+static visum_status run(const call *c)
+{
+    const void *options = &c->given->options->data;
+    if (c->per_input == 1)
+        return visum_op_run(c->op, c->worker->stream, c->list, c->list + c->inputs, options);
+    for (int i = 0; i < c->inputs; i++)
+        if (c->list[i])
+            c->moved[i] = *c->list[i];
+    return visum_preprocess(c->worker->stream, c->moved,
+                            c->list[c->per_input] ? c->moved + c->per_input : NULL, c->per_input,
+                            c->list[c->inputs], options);
+}
+
 /* Without the GIL. `mover` is the GPU stream, if there is one. */
 static visum_status work(const call *c, visum_stream *mover)
 {
-    visum_image moved[2 * MAX_OPERANDS];
-    const visum_image *list[2 * MAX_OPERANDS];
-    list_images(c, list);
+    visum_image *moved = c->moved;
+    const visum_image **list = c->list;
+    list_images(c);
     visum_status status = VISUM_OK;
     for (int i = 0; i < c->count && status >= 0; i++) {
         if (!must_move(c, i))
@@ -232,8 +264,7 @@ static visum_status work(const call *c, visum_stream *mover)
         if (!c->given_outputs[i] && visum_op_keeps_output(c->op, list, i))
             status = visum_fill(c->worker->stream, list[c->inputs + i], &(double){0}, 1);
     if (status >= 0)
-        status = visum_op_run(c->op, c->worker->stream, list, list + c->inputs,
-                              &c->given->options->data);
+        status = run(c);
     bool waits = false;
     for (int i = 0; i < c->count; i++) {
         if (list[i] == &moved[i] && i >= c->inputs && status >= 0)
@@ -249,11 +280,16 @@ static visum_status work(const call *c, visum_stream *mover)
 static bool hold_arrays(call *c)
 {
     stream_object *stream = c->place.stream;
-    PyObject *objects[2 * MAX_OPERANDS];
+    PyObject *objects[HELD_AT_ONCE];
     int count = 0;
     int64_t bytes = 0;
     for (int i = 0; i < c->count; i++) {
         const operand *array = &c->operands[i];
+        if (count == HELD_AT_ONCE) {
+            if (!hold_until_done(stream, objects, count, bytes))
+                return false;
+            bytes = count = 0;
+        }
         if (needs_holding(array, stream)) {
             objects[count++] = array->keeper;
             bytes += element_count(&array->view) * element_types[array->view.type].size;
@@ -312,27 +348,53 @@ static PyObject *collect_results(const call *c)
     return results;
 }
 
+static PyObject *complete(call *c)
+{
+    const bool ok =
+        import_inputs(c) && prepare_outputs(c) && choose_worker(c) && check_places(c) && execute(c);
+    PyObject *results = ok ? collect_results(c) : NULL;
+    if (c->worker && c->worker_is_idle_stream)
+        return_idle_stream(c->worker);
+    else
+        Py_XDECREF((PyObject *)c->worker);
+    for (int i = 0; i < c->count; i++)
+        clear_operand(&c->operands[i]);
+    Py_XDECREF((PyObject *)c->place.stream);
+    return results;
+}
+
 PyObject *run_operation(const visum_op *op, const arguments *given)
 {
     /* Only what the operation needs is cleared, which shows in a call of under a microsecond. */
     operand operands[2 * MAX_OPERANDS];
-    visum_image images[2 * MAX_OPERANDS];
-    call c = {.op = op,
-              .given = given,
-              .inputs = op->input_count,
-              .count = op->input_count + op->output_count,
-              .operands = operands,
-              .images = images};
+    visum_image images[2 * MAX_OPERANDS], moved[2 * MAX_OPERANDS];
+    const visum_image *list[2 * MAX_OPERANDS];
+    call c = {op,    given,         op->input_count, op->input_count + op->output_count,
+              1,     given->inputs, operands,        images,
+              moved, list};
     memset(operands, 0, (size_t)c.count * sizeof *operands);
-    const bool ok = import_inputs(&c) && prepare_outputs(&c) && choose_worker(&c) &&
-                    check_places(&c) && execute(&c);
-    PyObject *results = ok ? collect_results(&c) : NULL;
-    if (c.worker && c.worker_is_idle_stream)
-        return_idle_stream(c.worker);
-    else
-        Py_XDECREF((PyObject *)c.worker);
-    for (int i = 0; i < c.count; i++)
-        clear_operand(&c.operands[i]);
-    Py_XDECREF((PyObject *)c.place.stream);
-    return results;
+    return complete(&c);
+}
+
+PyObject *run_on_lists(const visum_op *op, const arguments *given, PyObject *const *objects,
+                       int length)
+{
+    const size_t count = 2 * (size_t)length + 1;
+    call c = {op,
+              given,
+              2 * length,
+              (int)count,
+              length,
+              objects,
+              PyMem_Calloc(count, sizeof(operand)),
+              PyMem_Calloc(count, sizeof(visum_image)),
+              PyMem_Calloc(count, sizeof(visum_image)),
+              (const visum_image **)PyMem_Calloc(count, sizeof(void *))};
+    PyObject *result =
+        c.operands && c.images && c.moved && c.list ? complete(&c) : PyErr_NoMemory();
+    PyMem_Free(c.operands);
+    PyMem_Free(c.images);
+    PyMem_Free(c.moved);
+    PyMem_Free((void *)c.list);
+    return result;
 }

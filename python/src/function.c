@@ -1,7 +1,7 @@
 /* A Python function for each entry of the table of operations. */
 #include "module.h"
 
-enum { COMMON_KEYWORDS = 4, MAX_KEYWORDS = 32 };
+enum { COMMON_KEYWORDS = 4, MAX_KEYWORDS = 32, MAX_LIST_LENGTH = 1 << 20 };
 
 /* The state of a function's `self`. That is a module, so that the function prints and pickles as a
  * plain one. */
@@ -15,6 +15,7 @@ typedef struct binding {
     int keyword_count;
     int positional[MAX_KEYWORDS], positional_count; /* indices of those */
     const char *input_names[MAX_OPERANDS];
+    bool takes_lists;
 } binding;
 
 static void free_binding(void *self)
@@ -108,6 +109,49 @@ static PyObject *name_results(PyObject *type, PyObject *results)
     return named;
 }
 
+static bool is_list(PyObject *object)
+{
+    return PyList_Check(object) || PyTuple_Check(object);
+}
+
+/* The images and then any chroma planes, as one tuple, which nothing else can change. */
+static PyObject *join_lists(PyObject *images, PyObject *chromas)
+{
+    const Py_ssize_t length = PySequence_Size(images);
+    if (length < 1 || length > MAX_LIST_LENGTH)
+        return PyErr_Format(PyExc_ValueError,
+                            "image is a list of %zd; it must hold from 1 to %d arrays", length,
+                            MAX_LIST_LENGTH);
+    if (chromas && (!is_list(chromas) || PySequence_Size(chromas) != length))
+        return PyErr_Format(PyExc_ValueError, "chroma must be a list of %zd arrays, as image is",
+                            length);
+    PyObject *first = PySequence_Tuple(images),
+             *second =
+                 first ? chromas ? PySequence_Tuple(chromas) : Py_NewRef(shared.empty_tuple) : NULL;
+    PyObject *joined = second ? PySequence_Concat(first, second) : NULL;
+    Py_XDECREF(first);
+    Py_XDECREF(second);
+    return joined;
+}
+
+static PyObject *run_bound(const binding *bound, const arguments *given)
+{
+    if (!bound->takes_lists || !is_list(given->inputs[0]))
+        return run_operation(bound->op, given);
+    PyObject *joined = join_lists(given->inputs[0], given->inputs[1]);
+    if (!joined)
+        return NULL;
+    const Py_ssize_t count = PyTuple_Size(joined), length = given->inputs[1] ? count / 2 : count;
+    PyObject **objects = (PyObject **)PyMem_Calloc(2 * (size_t)length, sizeof(void *));
+    for (Py_ssize_t i = 0; objects && i < count; i++)
+        objects[i] = PyTuple_GetItem(joined, i);
+    PyObject *result =
+        objects ? run_on_lists(bound->op, given, objects, (int)length) : PyErr_NoMemory();
+    PyMem_Free((void *)objects);
+    Py_DECREF(joined);
+    return result;
+}
+
 static PyObject *call_operation(PyObject *self, PyObject *const *values, Py_ssize_t positional,
                                 PyObject *keywords)
 {
@@ -116,7 +160,7 @@ static PyObject *call_operation(PyObject *self, PyObject *const *values, Py_ssiz
     options.lists = NULL;
     arguments given = {.input_names = bound->input_names, .options = &options};
     PyObject *results = parse_arguments(bound, &given, values, positional, keywords)
-                            ? run_operation(bound->op, &given)
+                            ? run_bound(bound, &given)
                             : NULL;
     Py_XDECREF(options.lists);
     return results && bound->result_type ? name_results(bound->result_type, results) : results;
@@ -185,7 +229,8 @@ PyObject *module_bind(PyObject *Py_UNUSED(module), PyObject *args)
     *bound =
         (binding){.op = op,
                   .method = {op->name, METHOD(call_operation), METH_FASTCALL | METH_KEYWORDS, doc},
-                  .result_type = unless_none(result_type)};
+                  .result_type = unless_none(result_type),
+                  .takes_lists = strcmp(name, "preprocess") == 0};
     PyObject *package = list_keywords(bound) ? PyModule_GetNameObject(self) : NULL;
     PyObject *function = package ? PyCFunction_NewEx(&bound->method, self, package) : NULL;
     Py_XDECREF(package);

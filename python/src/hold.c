@@ -4,7 +4,7 @@
  * are let go by later calls, by waits, and by a thread that lives only while any is left. */
 #include "module.h"
 
-enum { BATCH_OBJECTS = 32, BATCH_BYTES = 64 << 20 };
+enum { BATCH_OBJECTS = HELD_AT_ONCE, BATCH_BYTES = 64 << 20 };
 
 /* The host may run thousands of calls ahead of a GPU, whose inputs their owners could otherwise
  * have reused. Past this much, in more than the newest batches, a call waits for the oldest. */

@@ -146,7 +146,9 @@ void release_spare_blocks(stream_object *stream);
 
 /* hold.c */
 
-/* Keeps objects alive until the work queued on the stream so far is done. */
+enum { HELD_AT_ONCE = 32 };
+
+/* Keeps at most that many objects alive until the work queued on the stream so far is done. */
 bool hold_until_done(stream_object *stream, PyObject *const *objects, int count, int64_t bytes);
 
 /* Lets go of those whose work is done. Returns whether any is left, and never fails. */
@@ -340,6 +342,10 @@ typedef struct arguments {
 
 /* Gives the one result, or a tuple of them. */
 PyObject *run_operation(const visum_op *op, const arguments *given);
+
+/* For preprocess. `objects` are `length` images, and then as many chroma planes or NULLs. */
+PyObject *run_on_lists(const visum_op *op, const arguments *given, PyObject *const *objects,
+                       int length);
 
 /* function.c */
 

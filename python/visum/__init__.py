@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from . import _operations, _visum
 from ._channels import merge, split
 from ._operations import *  # noqa: F403
+from ._pyramid import pyramid
 from ._visum import DeviceError, Image, Stream, set_threads, synchronize, threads
 
 __version__ = _visum.version
@@ -21,6 +22,7 @@ __all__ = [
     "devices",
     "evaluate",
     "merge",
+    "pyramid",
     "set_threads",
     "split",
     "synchronize",

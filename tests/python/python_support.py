@@ -38,3 +38,17 @@ def run_python(source, folder):
     )
     assert (result.returncode, result.stderr) == (0, "")
     return result.stdout
+
+
+def noise(dtype, *shape, seed=0):
+    """The type's whole range, or 0 to 1."""
+    random = np.random.default_rng(seed)
+    if np.dtype(dtype).kind == "f":
+        return random.random(shape).astype(dtype)
+    return random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
+
+
+def assert_within(result, expected, bound):
+    result, expected = np.asarray(result), np.asarray(expected)
+    assert (result.shape, result.dtype) == (expected.shape, expected.dtype)
+    assert np.abs(result.astype("f8") - expected).max() <= bound
