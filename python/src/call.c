@@ -144,7 +144,8 @@ static bool find_shapes(const call *c, visum_image *shapes)
     if (c->per_input == 1)
         return succeeded(visum_op_shapes(c->op, c->list, &c->given->options->data, shapes));
     int64_t batch = 0;
-    for (int i = 0; i < c->per_input; i++) {
+    /* The first comes last and gives the shape, so that an odd one is blamed for differing. */
+    for (int i = c->per_input - 1; i >= 0; i--) {
         const visum_image *planes[] = {c->list[i], c->list[c->per_input + i]};
         if (!succeeded(visum_op_shapes(c->op, planes, &c->given->options->data, shapes)))
             return false;

@@ -51,4 +51,4 @@ def noise(dtype, *shape, seed=0):
 def assert_within(result, expected, bound):
     result, expected = np.asarray(result), np.asarray(expected)
     assert (result.shape, result.dtype) == (expected.shape, expected.dtype)
-    assert np.abs(result.astype("f8") - expected).max() <= bound
+    np.testing.assert_allclose(result.astype("f8"), expected, rtol=0, atol=bound, equal_nan=False)

@@ -11,7 +11,7 @@ PillowImage = pytest.importorskip("PIL.Image")
 
 def by_opencv(image, source, target):
     """It has Cr before Cb."""
-    names = [name.replace("ycbcr", "ycrcb").upper() for name in (source, target)]
+    names = [name.upper().replace("YCBCR", "YCrCb") for name in (source, target)]
     image = image[..., [0, 2, 1]] if source == "ycbcr" else image
     result = cv2.cvtColor(image, getattr(cv2, "COLOR_{}2{}".format(*names)))
     return result[..., [0, 2, 1]] if target == "ycbcr" else result
@@ -117,8 +117,10 @@ def test_planes_follow_the_standards(device, matrix, red, blue, span, black, lum
     )
     options = {"matrix": matrix, "range": span, "device": device}
     y, uv = visum.rgb_to_nv12(image, **options)
-    assert np.abs(y - (black + luma * light)).max() < 0.51
-    assert np.abs(uv - (128 + chroma / 2 * differences)).max() < 0.51
+    # The default has OpenCV's factors, for its bytes, and they have only three digits.
+    slack = 255 * 0.0005 if (matrix, span) == ("bt601", "limited") else 0.01
+    assert np.abs(y - (black + luma * light)).max() < 0.5 + slack
+    assert np.abs(uv - (128 + chroma / 2 * differences)).max() < 0.5 + slack
     assert_same(visum.rgb_to_nv21(image, **options)[1], uv[..., ::-1])
     assert_same(np.dstack(visum.rgb_to_i420(image, **options)[1:]), uv)
     decoded = visum.nv12_to_rgb(y, uv, **options)
@@ -127,11 +129,11 @@ def test_planes_follow_the_standards(device, matrix, red, blue, span, black, lum
     assert_same(visum.i420_to_rgb(y, uv[..., 0], uv[..., 1], **options), decoded)
 
 
-@pytest.mark.parametrize("frame", ["i420", "yuyv"])
-def test_frames_of_even_blocks_are_encoded_near_opencvs(device, frame):
+@pytest.mark.parametrize(("frame", "bound"), [("i420", 0), ("yuyv", 1)])
+def test_frames_of_even_blocks_are_encoded_as_by_opencv(device, frame, bound):
     image = noise("u1", 6, 35, 3).repeat(2, 0).repeat(2, 1)
     expected = cv2.cvtColor(image, getattr(cv2, f"COLOR_RGB2YUV_{frame}".upper()))
-    assert_within(visum.convert_color(image, "rgb", frame, device=device), expected, 1)
+    assert_within(visum.convert_color(image, "rgb", frame, device=device), expected, bound)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2"])

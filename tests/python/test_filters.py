@@ -179,7 +179,7 @@ def test_clahe_is_opencvs(device, dtype, shape, limit, tiles):
     [
         ("median_blur", {"size": 4}, "size is 4; it must be odd"),
         ("median_blur", {"size": 257}, "size is 257"),
-        ("gaussian_blur", {"size": (4, 3)}, "size is 4x3.* odd"),
+        ("gaussian_blur", {"size": (4, 3)}, "size is 4; it must be odd"),
         ("gaussian_blur", {}, "size.*sigma"),
         ("gaussian_blur", {"sigma": float("nan")}, "sigma is nan"),
         ("gaussian_blur", {"sigma": 1e6}, "sigma"),
@@ -188,7 +188,6 @@ def test_clahe_is_opencvs(device, dtype, shape, limit, tiles):
         ("box_blur", {"size": 3, "anchor": (3, 0)}, "anchor"),
         ("box_blur", {"border": "mirror"}, "border is 'mirror'.*'reflect101'"),
         ("filter2d", {}, "kernel"),
-        ("filter2d", {"kernel": [[1, 2], [3]]}, "kernel"),
         ("filter2d", {"kernel": [[1, float("inf")]]}, "kernel"),
         ("filter2d", {"kernel": np.ones((300, 300))}, "kernel"),
         ("sobel", {}, "dx.*dy"),
@@ -200,5 +199,10 @@ def test_clahe_is_opencvs(device, dtype, shape, limit, tiles):
     ],
 )
 def test_a_bad_option_is_named(name, options, words):
-    with pytest.raises(ValueError, match=f"{words}"):
+    with pytest.raises(ValueError, match=words):
         getattr(visum, name)(picture(8, 9), **options)
+
+
+def test_a_ragged_kernel_is_named():
+    with pytest.raises(TypeError, match="kernel must be rows of numbers"):
+        visum.filter2d(picture(8, 9), [[1, 2], [3]])
