@@ -138,9 +138,9 @@ def test_erode_and_dilate_are_opencvs(device, shape, size, dtype):
 
 @pytest.mark.parametrize("op", ["open", "close", "gradient", "tophat", "blackhat"])
 @pytest.mark.parametrize("element", [np.ones((3, 4), "u1"), np.triu(np.ones((3, 4), "u1"))])
-def test_compound_morphology_is_opencvs(device, op, element):
+def test_compound_morphology_is_opencvs(place, op, element):
     image, code = picture(19, 45, 3), getattr(cv2, f"MORPH_{op.upper()}")
-    result = visum.morphology(image, op, element=element, iterations=2, device=device)
+    result = visum.morphology(image, op, element=element, iterations=2, device=place)
     assert_same(result, cv2.morphologyEx(image, code, element, iterations=2))
 
 
