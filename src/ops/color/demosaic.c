@@ -1,6 +1,7 @@
 #include "ops/color/demosaic_cpu.h"
 
-extern const visum_module visum_module_demosaic_bilinear, visum_module_demosaic_malvar;
+extern const visum_module visum_module_demosaic_bilinear, visum_module_demosaic_malvar,
+    visum_module_demosaic_bytes3, visum_module_demosaic_bytes4;
 
 static demosaic_args args_of(const visum_call *call)
 {
@@ -35,13 +36,27 @@ static void demosaic_cpu(visum_call *call)
     visum_parallel(call, work.tiles.count, visum_demosaic_tile_for(call), &work);
 }
 
+static void launch_bytes(visum_call *call, demosaic_args *args)
+{
+    const visum_module *module =
+        args->channels == 3 ? &visum_module_demosaic_bytes3 : &visum_module_demosaic_bytes4;
+    const visum_size tile = {128, MOSAIC_THREADS / 32 * MOSAIC_ROWS};
+    args->frame.width = args->frame.height = 3;
+    args->frame.left = args->frame.top = 1;
+    visum_launch(call, module, module->name,
+                 visum_plan_tiles(&args->plan, call, &args->frame, tile, MOSAIC_THREADS, 0), args);
+}
+
 static void demosaic_gpu(visum_call *call)
 {
     demosaic_args args = args_of(call);
     const visum_module *module =
         args.sharpens ? &visum_module_demosaic_malvar : &visum_module_demosaic_bilinear;
-    visum_launch(call, module, module->name, plan_color_tiles(&args.grid, &args.frame.dst, 32),
-                 &args);
+    if (args.frame.type == VISUM_U8 && !args.sharpens)
+        launch_bytes(call, &args);
+    else
+        visum_launch(call, module, module->name,
+                     plan_color_tiles(&args.plan.grid, &args.frame.dst, 32), &args);
 }
 
 static visum_status plan_demosaic(const visum_op_def *op, const visum_image *const *inputs,
@@ -88,6 +103,8 @@ const visum_op_def visum_op_def_demosaic = {
     .reference = demosaic_reference,
     .cpu = demosaic_cpu,
     .gpu = demosaic_gpu,
+    .trials = (const char *const[]){"method=bilinear order=rgb|bgr",
+                                    "method=bilinear order=rgba|bgra", "method=malvar", NULL},
     .bench = demosaic_bench,
 };
 

@@ -35,7 +35,7 @@ VISUM_INLINE void store_color(const demosaic_args *args, tile_place tile, int64_
 VISUM_INLINE void demosaic_tile(const demosaic_args *args, visum_type type)
 {
     const visum_view *src = &args->frame.src;
-    const tile_place tile = find_tile(&args->grid);
+    const tile_place tile = find_tile(&args->plan.grid);
     const int64_t y = tile.y + (int32_t)(COLOR_ROWS * visum_warp());
     if (tile.x && y && tile.x + 34 <= src->width && y + COLOR_ROWS + 2 <= src->height) {
         whole_color colors[COLOR_ROWS];
@@ -55,7 +55,7 @@ VISUM_INLINE void demosaic_tile(const demosaic_args *args, visum_type type)
 
 VISUM_KERNEL(KERNEL, demosaic_args, COLOR_THREADS, 5)
 {
-    if (args.frame.type == VISUM_U8)
+    if (SHARPENS && args.frame.type == VISUM_U8)
         demosaic_tile(&args, VISUM_U8);
     else if (args.frame.type == VISUM_U16)
         demosaic_tile(&args, VISUM_U16);

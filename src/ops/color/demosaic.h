@@ -11,8 +11,10 @@ typedef struct demosaic_args {
     int32_t sharpens;     /* by Malvar, He and Cutler's method */
     int32_t channels;
     uint32_t order; /* for each of those, a hex digit for red, green, blue or alpha */
-    tile_grid grid;
+    tile_plan plan; /* of which the general kernels use only the grid */
 } demosaic_args;
+
+enum { MOSAIC_THREADS = 128, MOSAIC_ROWS = 8 /* of a warp */ }; /* for bilinear u8 */
 
 /* A pixel, and the sums of its neighbours. */
 typedef struct mosaic_sums {

@@ -6,7 +6,8 @@
 #include "ops/filter/linear_gpu.h"
 #include "ops/filter/separable.h"
 
-extern const visum_module visum_module_linear_kernel;
+extern const visum_module visum_module_linear_kernel, visum_module_linear_kernel3_c1,
+    visum_module_linear_kernel3_c3, visum_module_linear_kernel3_c4;
 
 static float tap_at(const kernel_filter *filter, int32_t x, int32_t y)
 {
@@ -43,8 +44,31 @@ static void filter_on_cpu(visum_call *call, const kernel_filter *filter)
     visum_parallel(call, work.tiles.count, visum_filter2d_tile_for(call), &work);
 }
 
+static bool launch_small(visum_call *call, const kernel_filter *filter)
+{
+    static const visum_module *const modules[] = {&visum_module_linear_kernel3_c1, NULL,
+                                                  &visum_module_linear_kernel3_c3,
+                                                  &visum_module_linear_kernel3_c4};
+    const window_frame *frame = &filter->frame;
+    const visum_module *module = frame->channels <= 4 ? modules[frame->channels - 1] : NULL;
+    if (!module || frame->type != VISUM_U8 || frame->width != 3 || frame->height != 3 ||
+        frame->left != 1 || frame->top != 1)
+        return false;
+    small_kernel_args args = {*frame, .scale = filter->scale, .delta = filter->delta};
+    for (int32_t i = 0; i < 9; i++)
+        args.taps[i] = tap_at(filter, i / 3, i % 3);
+    visum_launch(call, module, module->name,
+                 visum_plan_tiles(&args.plan, call, frame,
+                                  (visum_size){128, SMALL_THREADS / 32 * SMALL_ROWS}, SMALL_THREADS,
+                                  0),
+                 &args);
+    return true;
+}
+
 static void filter_on_gpu(visum_call *call, const kernel_filter *filter)
 {
+    if (launch_small(call, filter))
+        return;
     const window_frame *frame = &filter->frame;
     const int32_t count = frame->width * frame->height;
     linear_args args = {*frame, .columns = LINEAR_THREADS,
@@ -140,6 +164,7 @@ const visum_op_def visum_op_def_filter2d = {
     .trials =
         (const char *const[]){
             "kernel=[1..6x1..6]0|-1..1 dtype=auto|u8|u16|s16|f32 delta=0|-9..99 value=0..99",
+            "kernel=[3x3]0|-1..1 dtype=auto|u8|u16|s16|f32 delta=0|-9..99 value=0..99",
             "kernel=[2..5x2..5]-1..1 anchor=0..1x0..1 dtype=auto",
             "kernel=[12..40x22..30]0..0.004 dtype=auto", NULL},
     .bench = filter2d_bench,

@@ -57,6 +57,14 @@ typedef struct small_filter_args {
     uint32_t picker; /* of the results' bytes from two sums */
 } small_filter_args;
 
+/* Any 3x3 kernel, in floats, on the same tiles. */
+typedef struct small_kernel_args {
+    window_frame frame;
+    tile_plan plan;
+    float taps[9]; /* column after column */
+    float scale, delta;
+} small_kernel_args;
+
 /* With larger windows and unsigned taps, in two passes through shared memory. */
 enum { LARGE_THREADS = 256, LARGE_BYTES = 128, LARGE_ROWS = 64, LARGE_MAX_WORDS = 96 };
 

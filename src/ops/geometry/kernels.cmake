@@ -9,6 +9,12 @@ foreach(channels 0 1 3 4)
                          TAPS=${taps} CHANNELS=${channels})
     endforeach()
 endforeach()
+foreach(channels 1 3 4)
+    foreach(factor 2 3 4)
+        visum_add_kernel(resample_blocks${factor}_c${channels} ops/geometry/resize_blocks.cu
+                         FACTOR=${factor} CHANNELS=${channels})
+    endforeach()
+endforeach()
 visum_add_kernel(preprocess_nv12 ops/geometry/preprocess.cu CHANNELS=3 NV12=1)
 
 foreach(taps 1 2 4 8)

@@ -175,13 +175,18 @@ static visum_status plan_resize(const visum_op_def *op, const visum_image *const
     return visum_check_shape(outputs, "the resized image");
 }
 
-static void suit_resize(int index, const void *options, visum_image *shape)
+static void suit_resize(int index, const void *given, visum_image *shape)
 {
     static const visum_type samples[] = {VISUM_U8, VISUM_U16, VISUM_U8, VISUM_F32, VISUM_S16};
+    const visum_resize_options *options = given;
     (void)index;
-    if (!is_nearest(((const visum_resize_options *)options)->interpolation) &&
-        !(VISUM_TYPES_SAMPLE >> shape->type & 1))
+    if (!is_nearest(options->interpolation) && !(VISUM_TYPES_SAMPLE >> shape->type & 1))
         shape->type = samples[shape->type % VISUM_COUNT(samples)];
+    if (options->scale.count == 1 && options->scale.values[0] <= 0.5) { /* whole blocks */
+        const int64_t factor = lrint(1 / options->scale.values[0]);
+        shape->width = visum_round_up(shape->width, factor);
+        shape->height = visum_round_up(shape->height, factor);
+    }
 }
 
 static const visum_option resize_options[] = {
@@ -225,8 +230,11 @@ const visum_op_def visum_op_def_resize = {
     .reference = resize,
     .cpu = resize,
     .gpu = resize,
-    .trials = (const char *const[]){"scale=[1..2x1]0.5|0.4..2.5", "size=1..70x1..40",
-                                    "size=1..3|100..300x1..3", NULL},
+    .trials =
+        (const char *const[]){"scale=[1..2x1]0.5|0.4..2.5", "size=1..70x1..40",
+                              "size=1..3|100..300x1..3", "scale=[1]0.5 interpolation=linear|area",
+                              "scale=[1]0.33333333 interpolation=area",
+                              "scale=[1]0.25 interpolation=area", NULL},
     .bench = resize_bench,
     .suit = suit_resize,
 };

@@ -2,6 +2,7 @@
 #ifndef VISUM_OPS_GEOMETRY_RESIZE_H
 #define VISUM_OPS_GEOMETRY_RESIZE_H
 
+#include "ops/filter/window.h"
 #include "ops/geometry/resize_axis.h"
 
 /* Rows are resampled first. A pixel of weight 0 does not count, even if it is NaN. */
@@ -42,6 +43,19 @@ typedef struct resize_general_args {
     float_rounding rounding;
     tile_grid grid;
 } resize_general_args;
+
+/* Means of whole blocks of u8 need no weights. Such a mean is a tie only where the weights are
+ * exact, and is otherwise too far from one for their error to show. */
+enum { BLOCKS_MAX_FACTOR = 4 };
+
+#define BLOCKS_THREADS(factor) ((factor) == 4 ? 128 : 256)
+#define BLOCKS_ROWS(factor) ((factor) == 2 ? 2 : 1)               /* of a warp's results */
+#define BLOCKS_WORDS(channels) ((channels) == 1 ? 2 : (channels)) /* of a thread's in a row */
+
+typedef struct resize_blocks_args {
+    window_frame frame;
+    tile_plan plan;
+} resize_blocks_args;
 
 /* With few taps, a block makes its own weights, and each thread takes a column. */
 enum {

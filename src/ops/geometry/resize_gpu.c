@@ -1,17 +1,49 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "ops/filter/filter.h"
 #include "ops/geometry/resize_host.h"
 
 #define BY_TAPS(X, channels)                                                                       \
     X(resample_narrow2_c##channels) X(resample_narrow3_c##channels) X(resample_narrow4_c##channels)
 #define NARROW_MODULES(X) BY_TAPS(X, 0) BY_TAPS(X, 1) BY_TAPS(X, 3) BY_TAPS(X, 4)
+#define BY_FACTOR(X, channels)                                                                     \
+    X(resample_blocks2_c##channels) X(resample_blocks3_c##channels) X(resample_blocks4_c##channels)
+#define BLOCKS_MODULES(X) BY_FACTOR(X, 1) BY_FACTOR(X, 3) BY_FACTOR(X, 4)
 #define DECLARE(name) extern const visum_module visum_module_##name;
 #define ADDRESS(name) &visum_module_##name,
 
 NARROW_MODULES(DECLARE)
+BLOCKS_MODULES(DECLARE)
 extern const visum_module visum_module_resample, visum_module_resample_bytes1,
     visum_module_resample_bytes2, visum_module_resample_bytes3, visum_module_resample_bytes4;
+
+static bool takes_blocks(const axis_table *table, int32_t factor)
+{
+    const resize_axis *axis = &table->axis;
+    return axis->src == factor * table->count && table->count == axis->dst &&
+           (axis->filter % FILTER_PILLOW == VISUM_AREA ||
+            (axis->filter == VISUM_LINEAR && factor == 2));
+}
+
+static bool launch_blocks(visum_call *call, const resize_task *task)
+{
+    static const visum_module *const modules[] = {BLOCKS_MODULES(ADDRESS)};
+    const int32_t factor = task->x.axis.src / task->x.axis.dst,
+                  channels = (int32_t)call->in[0].channels;
+    if (!task->in_integers || channels == 2 || factor < 2 || factor > BLOCKS_MAX_FACTOR ||
+        !takes_blocks(&task->x, factor) || !takes_blocks(&task->y, factor))
+        return false;
+    const int threads = BLOCKS_THREADS(factor);
+    const visum_size tile = {128 * BLOCKS_WORDS(channels) * factor,
+                             threads / 32 * BLOCKS_ROWS(factor) * factor};
+    resize_blocks_args args = {
+        visum_window_frame(call, (visum_size){1, 1}, middle_anchor, VISUM_BORDER_REPLICATE, 0)};
+    const visum_module *module = modules[3 * visum_max32(channels - 2, 0) + factor - 2];
+    visum_launch(call, module, module->name,
+                 visum_plan_tiles(&args.plan, call, &args.frame, tile, threads, 0), &args);
+    return true;
+}
 
 static bool launch_narrow(visum_call *call, const resize_task *task)
 {
@@ -125,7 +157,7 @@ static void launch_general(visum_call *call, resize_general_args *args)
 
 void visum_resize_gpu(visum_call *call, resize_task task)
 {
-    if (launch_narrow(call, &task))
+    if (launch_blocks(call, &task) || launch_narrow(call, &task))
         return;
     if (task.in_integers) {
         launch_bytes(call, &task);
