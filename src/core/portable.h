@@ -156,6 +156,15 @@ VISUM_INLINE uint32_t visum_in_register(uint32_t value)
     return value;
 }
 
+/* For a pointer that steps through an unrolled loop. clang would keep one for every turn. */
+VISUM_INLINE const uint8_t *visum_single_pointer(const uint8_t *pointer)
+{
+#if defined(__CUDA__)
+    asm("" : "+l"(pointer));
+#endif
+    return pointer;
+}
+
 VISUM_INLINE int32_t visum_min32(int32_t a, int32_t b)
 {
     return a < b ? a : b;

@@ -102,7 +102,7 @@ VISUM_INLINE void demosaic_rows(const demosaic_args *args, tile_place tile, int 
     }
 }
 
-VISUM_KERNEL(KERNEL, demosaic_args, MOSAIC_THREADS, 8)
+VISUM_KERNEL(KERNEL, demosaic_args, MOSAIC_THREADS, 7)
 {
     const tile_place tile = stage_tile(&args.frame, &args.plan);
     if (args.red_y)

@@ -83,16 +83,16 @@ VISUM_INLINE void decode_rows(const yuv_args *args, tile_place tile,
             const chroma_terms terms =
                 decode_chroma(&args->decoding, (int32_t)visum_byte(chroma[r], pixel & 2),
                               (int32_t)visum_byte(chroma[r], pixel | 1));
-            bytes[i] = c == 3 ? 255
-                              : (uint32_t)decode_channel(&args->decoding,
-                                                         (int32_t)visum_byte(luma[r], pixel),
-                                                         terms.of[c % 3]);
+            bytes[i] = c == 3 ? UINT32_MAX
+                              : (uint32_t)decode_finely(&args->decoding,
+                                                        (int32_t)visum_byte(luma[r], pixel),
+                                                        terms.of[c % 3])
+                                    << (24 - YUV_BITS);
         }
-        /* By multiplication, which has a unit of its own. */
         VISUM_UNROLL
         for (int i = 0; i < 4 * channels; i += 4)
-            words[r * channels + i / 4] = visum_permute(bytes[i] + 256 * bytes[i + 1],
-                                                        bytes[i + 2] + 256 * bytes[i + 3], 0x5410);
+            words[r * channels + i / 4] =
+                visum_join_bytes(bytes[i], bytes[i + 1], bytes[i + 2], bytes[i + 3], 3);
     }
     visum_runs runs = find_pixels(&args->color, tile, channels);
     visum_store_runs(&runs, words, channels, COLOR_ROWS);

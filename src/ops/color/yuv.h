@@ -25,9 +25,15 @@ VISUM_INLINE chroma_terms decode_chroma(const yuv_decoding *by, int32_t u, int32
     return terms;
 }
 
+/* With YUV_BITS of fraction. */
+VISUM_INLINE int32_t decode_finely(const yuv_decoding *by, int32_t luma, int32_t term)
+{
+    return visum_clamp32(visum_max32(luma - by->black, 0) * by->luma + term, 0, 255 << YUV_BITS);
+}
+
 VISUM_INLINE int32_t decode_channel(const yuv_decoding *by, int32_t luma, int32_t term)
 {
-    return visum_clamp32((visum_max32(luma - by->black, 0) * by->luma + term) >> YUV_BITS, 0, 255);
+    return decode_finely(by, luma, term) >> YUV_BITS;
 }
 
 /* The factors of an image's first three channels. */

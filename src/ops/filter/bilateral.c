@@ -23,10 +23,13 @@ static bilateral_args args_of(const visum_call *call)
     bilateral_args args = {
         visum_window_frame(call, (visum_size){2 * radius + 1, 2 * radius + 1}, middle_anchor,
                            options->border, options->value),
-        .color_rate = rate_of(options->sigma_color < 0 ? range / 10 : options->sigma_color),
-        .space_rate = rate_of(options->sigma_space)};
-    for (int32_t x = 0; x <= radius; x++)
+        .color_rate = rate_of(options->sigma_color < 0 ? range / 10 : options->sigma_color)};
+    for (int32_t x = 0; x <= radius; x++) {
+        /* Each is 0 or at least 1, so that it makes no weight subnormal, which is slow. */
+        const float fall = 4096 * bilateral_weight((float)x, rate_of(options->sigma_space));
+        args.falls[x] = fall < 1 ? 0 : fall;
         args.heights[x] = (uint8_t)sqrt(radius * radius - x * x);
+    }
     return args;
 }
 
@@ -73,7 +76,8 @@ static void bilateral_gpu(visum_call *call)
     bilateral_args args = args_of(call);
     const window_frame *frame = &args.frame;
     const int64_t side = BILATERAL_SIDE + frame->width - 1;
-    const int64_t shared = side * side * 4 * (frame->channels == 3 ? 4 : frame->channels);
+    const int64_t shared =
+        BILATERAL_TABLE_BYTES + side * side * 4 * (frame->channels == 3 ? 4 : frame->channels);
     const bool in_tiles = frame->channels <= 4 && shared <= call->gpu->shared_limit;
     const int64_t blocks =
         in_tiles ? visum_plan_grid(&args.grid, frame->dst.width, frame->dst.height,

@@ -14,6 +14,11 @@ typedef struct result {
     float sums[CHANNELS], total;
 } result;
 
+VISUM_INLINE pixel *staged_pixels(void)
+{
+    return (pixel *)(visum_shared() + BILATERAL_TABLE_BYTES);
+}
+
 VISUM_INLINE void stage_pixels(const window_frame *frame, tile_place tile, int32_t side)
 {
     VISUM_NO_UNROLL
@@ -31,20 +36,26 @@ VISUM_INLINE void stage_pixels(const window_frame *frame, tile_place tile, int32
                                       : visum_read_bits(visum_row(&frame->src, tile.image, row),
                                                         column * CHANNELS + c, frame->type),
                 frame->type));
-        ((pixel *)visum_shared())[i] = staged;
+        staged_pixels()[i] = staged;
     }
     visum_barrier();
 }
 
-VISUM_INLINE void add_pixel(result *to, pixel other, float color_rate, float space)
+/* For u8, the distance is summed in such units that its bits are its place in the table. */
+VISUM_INLINE void add_pixel(result *to, pixel other, float color_rate, float space, bool looks_up)
 {
     float differences[CHANNELS], distance = 0;
     VISUM_UNROLL
     for (int c = 0; c < CHANNELS; c++) {
         differences[c] = other.value[c] - to->own.value[c];
-        distance = c ? distance + visum_fabsf(differences[c]) : visum_fabsf(differences[c]);
+        const float size = visum_fabsf(differences[c]);
+        distance = looks_up ? visum_fmaf(size, visum_float_from_bits(4), distance)
+                   : c      ? distance + size
+                            : size;
     }
-    const float weight = bilateral_weight(distance, color_rate, space);
+    const float weight =
+        space * (looks_up ? *(const float *)(visum_shared() + visum_float_bits(distance))
+                          : bilateral_weight(distance, color_rate));
     VISUM_UNROLL
     for (int c = 0; c < CHANNELS; c++)
         to->sums[c] = visum_fmaf(weight, differences[c], to->sums[c]);
@@ -53,20 +64,19 @@ VISUM_INLINE void add_pixel(result *to, pixel other, float color_rate, float spa
 
 /* For two pairs of results, each one above the other. A pair shares all its loads but two. */
 VISUM_INLINE void add_column(result results[4], const bilateral_args *args, const pixel *middle,
-                             int32_t side, int32_t x)
+                             int32_t side, int32_t x, bool looks_up)
 {
     const int32_t height = args->heights[x < 0 ? -x : x];
     const pixel *from = middle + (x - height * side);
     pixel upper[2] = {from[0], from[(int32_t)(2 * side)]};
-    float y = (float)-height; /* small whole numbers are exact */
-    for (int32_t count = 0; count <= 2 * height; count++, y++) {
-        const float space = visum_fmaf(y, y, (float)(x * x)) * args->space_rate;
+    for (int32_t y = -height; y <= height; y++) {
+        const float space = space_weight(args, x, y);
         from += side;
         VISUM_UNROLL
         for (int pair = 0; pair < 4; pair += 2) {
-            add_pixel(&results[pair], upper[pair / 2], args->color_rate, space);
+            add_pixel(&results[pair], upper[pair / 2], args->color_rate, space, looks_up);
             upper[pair / 2] = from[(int32_t)(pair * side)];
-            add_pixel(&results[pair + 1], upper[pair / 2], args->color_rate, space);
+            add_pixel(&results[pair + 1], upper[pair / 2], args->color_rate, space, looks_up);
         }
     }
 }
@@ -77,11 +87,14 @@ VISUM_KERNEL(KERNEL, bilateral_args, BILATERAL_THREADS, 4)
     const tile_place tile = find_tile(&args.grid);
     const int32_t radius = frame->left, side = BILATERAL_SIDE + 2 * radius;
     const int64_t x = tile.x + visum_lane(), y = tile.y + (int32_t)(4 * visum_warp());
+    for (int32_t i = visum_thread(); i < 256 * CHANNELS && frame->type == VISUM_U8;
+         i += BILATERAL_THREADS)
+        ((float *)visum_shared())[i] = bilateral_weight((float)i, args.color_rate);
     stage_pixels(frame, tile, side);
     if (x >= frame->src.width || y >= frame->src.height)
         return;
-    const pixel *middle = (const pixel *)visum_shared() +
-                          ((4 * visum_warp() + radius) * side + visum_lane() + radius);
+    const pixel *middle =
+        staged_pixels() + ((4 * visum_warp() + radius) * side + visum_lane() + radius);
     result results[4];
     VISUM_UNROLL
     for (int r = 0; r < 4; r++) {
@@ -89,8 +102,12 @@ VISUM_KERNEL(KERNEL, bilateral_args, BILATERAL_THREADS, 4)
         results[r] = start;
     }
     VISUM_NO_UNROLL
-    for (int32_t column = -radius; column <= radius; column++)
-        add_column(results, &args, middle, side, column);
+    for (int32_t column = -radius; column <= radius; column++) {
+        if (frame->type == VISUM_U8)
+            add_column(results, &args, middle, side, column, true);
+        else
+            add_column(results, &args, middle, side, column, false);
+    }
     VISUM_UNROLL
     for (int i = 0; i < 4 * CHANNELS; i++) {
         const int r = i / CHANNELS, c = i % CHANNELS;

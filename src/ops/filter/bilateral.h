@@ -20,10 +20,14 @@
 
 enum { BILATERAL_THREADS = 256, BILATERAL_SIDE = 32, BILATERAL_MAX_RADIUS = 127 };
 
+/* For u8, a kernel looks up the weight of each distance. */
+enum { BILATERAL_TABLE_BYTES = 4 * 4 * 256 };
+
 typedef struct bilateral_args {
     window_frame frame;
     tile_grid grid;
-    float color_rate, space_rate; /* a weight is 2 to these times the squares of the distances */
+    float color_rate; /* a weight is 2 to this times the square of the colours' distance, */
+    float falls[BILATERAL_MAX_RADIUS + 1];     /* times these, for the offsets in x and in y */
     uint8_t heights[BILATERAL_MAX_RADIUS + 1]; /* how far up and down each column reaches */
 } bilateral_args;
 
@@ -32,15 +36,15 @@ VISUM_INLINE float bilateral_value(float value)
     return visum_fabsf(value) < BILATERAL_FAR ? value : BILATERAL_FAR;
 }
 
-VISUM_INLINE float space_exponent(const bilateral_args *args, int32_t x, int32_t y)
+VISUM_INLINE float space_weight(const bilateral_args *args, int32_t x, int32_t y)
 {
-    return (float)(x * x + y * y) * args->space_rate;
+    return args->falls[x < 0 ? -x : x] * args->falls[y < 0 ? -y : y];
 }
 
-/* At -127 the power's bits are 0. */
-VISUM_INLINE float bilateral_weight(float distance, float color_rate, float space)
+/* 2 to the rate times the square of the distance. At -127 the power's bits are 0. */
+VISUM_INLINE float bilateral_weight(float distance, float rate)
 {
-    const float exponent = visum_fmaxf(visum_fmaf(distance * distance, color_rate, space), -127);
+    const float exponent = visum_fmaxf(distance * distance * rate, -127);
     const float rounded = exponent + BILATERAL_ROUNDER,
                 f = exponent - (rounded - BILATERAL_ROUNDER);
     const float power =
@@ -69,7 +73,7 @@ VISUM_INLINE uint32_t bilateral_element(const bilateral_args *args, element_plac
                 change = c == at.channel ? difference : change;
             }
             const float weight =
-                bilateral_weight(distance, args->color_rate, space_exponent(args, x, y));
+                bilateral_weight(distance, args->color_rate) * space_weight(args, x, y);
             sum = visum_fmaf(weight, change, sum);
             total += weight;
         }

@@ -2,10 +2,9 @@
 #include "simd/samples.h"
 
 /* As bilateral_weight(). */
-VISUM_INLINE vf32 weigh(vf32 distance, float color_rate, float space)
+VISUM_INLINE vf32 weigh(vf32 distance, float rate)
 {
-    const vf32 exponent = vf32_max(
-        vf32_fma(distance * distance, vf32_splat(color_rate), vf32_splat(space)), vf32_splat(-127));
+    const vf32 exponent = vf32_max(distance * distance * rate, vf32_splat(-127));
     const vf32 rounded = exponent + BILATERAL_ROUNDER, f = exponent - (rounded - BILATERAL_ROUNDER);
     const vf32 inner = vf32_fma(f, vf32_fma(f, vf32_splat(BILATERAL_C), vf32_splat(BILATERAL_B)),
                                 vf32_splat(BILATERAL_A));
@@ -29,7 +28,7 @@ VISUM_INLINE void filter_vector(const bilateral_args *args, const float *middle,
                 differences[c] = vf32_load(middle + y * pitch + x + c * plane) - own[c];
                 distance = c ? distance + vf32_abs(differences[c]) : vf32_abs(differences[c]);
             }
-            const vf32 weight = weigh(distance, args->color_rate, space_exponent(args, x, y));
+            const vf32 weight = weigh(distance, args->color_rate) * space_weight(args, x, y);
             VISUM_UNROLL
             for (int c = 0; c < channels; c++)
                 sums[c] = vf32_fma(weight, differences[c], sums[c]);

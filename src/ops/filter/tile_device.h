@@ -9,7 +9,7 @@
 /* The part of a tile that is one thread's, as 16 bytes in every `step`th row. */
 typedef struct staged_column {
     const uint8_t *from; /* in the image's row 0 */
-    uint8_t *to;         /* in staged row 0 */
+    int32_t to;          /* in staged row 0 */
     int32_t first, step;
 } staged_column;
 
@@ -20,20 +20,20 @@ VISUM_INLINE void stage_inner_rows(const staged_column *column, int64_t stride, 
                                    int loads)
 {
     const uint8_t *from = column->from + (y + (first + column->first)) * stride;
-    uint8_t *to = column->to + (int32_t)((first + column->first) * pitch);
+    uint32_t to = (uint32_t)(column->to + (first + column->first) * pitch);
     stride *= column->step;
     pitch *= column->step;
     VISUM_NO_UNROLL
     for (int32_t left = end - first - column->first; left > 0; left -= loads * column->step) {
         visum_words4 chunks[10];
         VISUM_UNROLL
-        for (int i = 0; i < loads; i++, from += stride)
+        for (int i = 0; i < loads; i++, from = visum_single_pointer(from + stride))
             if (i * column->step < left)
                 chunks[i] = visum_load_chunk(from, is_aligned);
         VISUM_UNROLL
-        for (int i = 0; i < loads; i++, to += pitch)
+        for (int i = 0; i < loads; i++, to = visum_in_register(to + (uint32_t)pitch))
             if (i * column->step < left)
-                *(visum_words4 *)to = chunks[i];
+                *(visum_words4 *)(visum_shared() + to) = chunks[i];
     }
 }
 
@@ -51,7 +51,7 @@ VISUM_INLINE void stage_outer_rows(const window_frame *frame, const tile_plan *p
         visum_words4 chunk = {{word, word, word, word}};
         if (from >= 0)
             chunk = visum_load_chunk(column->from + from * frame->src.row_stride, plan->is_aligned);
-        *(visum_words4 *)(column->to + (int32_t)(row * plan->pitch)) = chunk;
+        *(visum_words4 *)(visum_shared() + (column->to + row * plan->pitch)) = chunk;
     }
 }
 
@@ -95,8 +95,8 @@ VISUM_INLINE tile_place stage_tile(const window_frame *frame, const tile_plan *p
     const int32_t row = (int32_t)((uint32_t)visum_thread() * plan->pitch_reciprocal >> 20);
     const int32_t at = 16 * visum_thread() - row * plan->pitch;
     if (row < plan->step && at >= first && at < end) {
-        const staged_column column = {visum_row(&frame->src, tile.image, 0) + (x + at),
-                                      visum_shared() + at, row, plan->step};
+        const staged_column column = {visum_row(&frame->src, tile.image, 0) + (x + at), at, row,
+                                      plan->step};
         const int32_t top = y < 0 ? -(int32_t)y : 0,
                       bottom = (int32_t)visum_min(frame->src.height - y, rows);
         if (plan->is_aligned)

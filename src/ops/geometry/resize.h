@@ -60,7 +60,7 @@ typedef struct resize_blocks_args {
 /* With few taps, a block makes its own weights, and each thread takes a column. */
 enum {
     NARROW_THREADS = 128,
-    NARROW_MAX_ROWS = 32,
+    NARROW_MAX_ROWS = 64,
     NARROW_MAX_TAPS = 4,
     NARROW_SHARED_BYTES = 32 * NARROW_MAX_ROWS + 16 * NARROW_THREADS
 };
@@ -71,7 +71,6 @@ typedef struct resize_narrow_args {
     int32_t left, top; /* the axes' first results that `dst` holds */
     int32_t channels;
     visum_type type;
-    int32_t slides; /* whether results share so many rows that their sums are kept */
     int32_t halves_up;
     tile_grid grid;
 } resize_narrow_args;

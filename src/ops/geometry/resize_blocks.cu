@@ -35,7 +35,7 @@ VISUM_INLINE void add_row(uint32_t sums[4 * WORDS], const uint8_t *own)
     }
 }
 
-VISUM_KERNEL(KERNEL, resize_blocks_args, BLOCKS_THREADS(FACTOR), 6)
+VISUM_KERNEL(KERNEL, resize_blocks_args, BLOCKS_THREADS(FACTOR), 4)
 {
     const tile_place staged = stage_tile(&args.frame, &args.plan);
     const tile_place tile = {staged.image, (uint32_t)staged.x / FACTOR, (uint32_t)staged.y / FACTOR,

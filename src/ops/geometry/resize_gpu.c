@@ -4,12 +4,12 @@
 #include "ops/filter/filter.h"
 #include "ops/geometry/resize_host.h"
 
-#define BY_TAPS(X, channels)                                                                       \
-    X(resample_narrow2_c##channels) X(resample_narrow3_c##channels) X(resample_narrow4_c##channels)
-#define NARROW_MODULES(X) BY_TAPS(X, 0) BY_TAPS(X, 1) BY_TAPS(X, 3) BY_TAPS(X, 4)
-#define BY_FACTOR(X, channels)                                                                     \
-    X(resample_blocks2_c##channels) X(resample_blocks3_c##channels) X(resample_blocks4_c##channels)
-#define BLOCKS_MODULES(X) BY_FACTOR(X, 1) BY_FACTOR(X, 3) BY_FACTOR(X, 4)
+#define TWO_TO_FOUR(X, name, channels)                                                             \
+    X(name##2_c##channels) X(name##3_c##channels) X(name##4_c##channels)
+#define FOR_BYTES(X, name) TWO_TO_FOUR(X, name, 1) TWO_TO_FOUR(X, name, 3) TWO_TO_FOUR(X, name, 4)
+#define NARROW_MODULES(X)                                                                          \
+    TWO_TO_FOUR(X, resample_narrow, 0) FOR_BYTES(X, resample_narrow) FOR_BYTES(X, resample_sliding)
+#define BLOCKS_MODULES(X) FOR_BYTES(X, resample_blocks)
 #define DECLARE(name) extern const visum_module visum_module_##name;
 #define ADDRESS(name) &visum_module_##name,
 
@@ -49,33 +49,29 @@ static bool launch_narrow(visum_call *call, const resize_task *task)
 {
     static const visum_module *const modules[] = {NARROW_MODULES(ADDRESS)};
     const visum_image *src = &call->in[0], *dst = &call->out[0];
-    const int32_t taps = visum_max32(visum_max32(task->x.axis.taps, task->y.axis.taps), 2),
-                  filter = task->x.axis.filter;
+    const int32_t filter = task->x.axis.filter,
+                  taps = visum_max32(visum_max32(task->x.axis.taps, task->y.axis.taps),
+                                     overshoots(filter) ? 4 : 2);
     if (taps > NARROW_MAX_TAPS || clips_between(filter) || llabs(src->row_stride) > INT32_MAX ||
         visum_max(visum_row_bytes(src), visum_row_bytes(dst)) > INT32_MAX ||
         (task->in_integers ? src->channels == 2 : src->type == VISUM_U8 || is_nearest(filter)))
         return false;
-    resize_narrow_args args = {visum_view_of(src),
-                               visum_view_of(dst),
-                               task->x.axis,
-                               task->y.axis,
-                               task->x.offset,
-                               task->y.offset,
-                               (int32_t)src->channels,
-                               src->type,
-                               2 * task->y.axis.scale < taps,
-                               task->rounding.halves_up};
+    resize_narrow_args args = {
+        visum_view_of(src),     visum_view_of(dst), task->x.axis,
+        task->y.axis,           task->x.offset,     task->y.offset,
+        (int32_t)src->channels, src->type,          task->rounding.halves_up};
     const int64_t columns = dst->width * (task->in_integers ? 1 : dst->channels);
     /* More rows spread the cost of the weights, so long as the GPU has threads enough. */
-    int32_t rows = NARROW_MAX_ROWS;
-    const int64_t fill = getenv("FILL") ? atoi(getenv("FILL")) : 768;
+    const bool slides = task->in_integers && 2 * task->y.axis.scale < taps;
+    int32_t rows = NARROW_MAX_ROWS / (slides ? 1 : 2);
     while (rows > 4 &&
-           columns * dst->height * dst->batch / rows < fill * call->gpu->multiprocessors)
+           columns * dst->height * dst->batch / rows < (int64_t)768 * call->gpu->multiprocessors)
         rows /= 2;
     const int64_t blocks = visum_plan_grid(&args.grid, columns, dst->height,
                                            (visum_size){NARROW_THREADS, rows}, dst->batch);
     const visum_module *module =
-        modules[3 * (!task->in_integers ? 0 : visum_max(src->channels - 1, 1)) + taps - 2];
+        modules[3 * (!task->in_integers ? 0 : visum_max(src->channels - 1, 1)) + 9 * slides + taps -
+                2];
     visum_launch(call, module, module->name,
                  (visum_grid){blocks, NARROW_THREADS, NARROW_SHARED_BYTES}, &args);
     return true;
@@ -105,13 +101,10 @@ visum_grid visum_plan_resize_tiles(resize_tiling *tiling, const resize_needs *ne
 {
     enum { USUAL_BYTES = 20 << 10, MOST_BYTES = 48 << 10 };
     *tiling = (resize_tiling){.column_bits = channels == 1 ? 7 : 6, .rows = 64};
-    if (getenv("TILE_BITS"))
-        tiling->column_bits = atoi(getenv("TILE_BITS"));
-    const int64_t usual = getenv("TILE_KB") ? atoi(getenv("TILE_KB")) << 10 : USUAL_BYTES;
     while (tiling->column_bits > 5 && (1 << tiling->column_bits) >= 2 * size.width)
         tiling->column_bits--;
     /* Few rows waste work, since neighbouring tiles resample some of the same. */
-    while (tiling->rows > 8 && size_tile(tiling, needs, channels) > usual)
+    while (tiling->rows > 8 && size_tile(tiling, needs, channels) > USUAL_BYTES)
         tiling->rows /= 2;
     while (size_tile(tiling, needs, channels) > MOST_BYTES) {
         if (tiling->column_bits > 5 || tiling->rows == 1)

@@ -1,7 +1,12 @@
 /* A resize with up to TAPS a side: of u8 with CHANNELS channels, or with none of wider samples. A
- * thread goes down one column of results, with its weights in registers. */
+ * thread goes down one column of results, with its weights in registers. If it SLIDES, it takes
+ * four columns of a warp's share of the rows, and keeps the sums of the source's rows as it goes.
+ */
 #include "cuda/runs.h"
 #include "ops/geometry/resize.h"
+
+/* Only four taps may overshoot. Fewer have their weights scaled, to leave a sum's top byte. */
+enum { WEIGHT_SHIFT = TAPS == 4 ? 0 : 24 - WEIGHT_BITS - 8, RESULT_BYTE = TAPS == 4 ? 0 : 3 };
 
 /* Makes the weights of one result in shared memory, as words `stride` apart. Returns its first
  * pixel. */
@@ -25,6 +30,12 @@ VISUM_INLINE row_plan *row_plans(void)
     return (row_plan *)visum_shared();
 }
 
+/* Four, NARROW_THREADS apart: its weights, or for u8 two of those and, last, its first pixel. */
+VISUM_INLINE uint32_t *column_words(int32_t column)
+{
+    return (uint32_t *)(row_plans() + NARROW_MAX_ROWS) + column;
+}
+
 typedef struct column_plan {
     const uint8_t *from; /* its first tap, in the image's first row */
     uint32_t weights[4];
@@ -33,7 +44,7 @@ typedef struct column_plan {
 
 VISUM_INLINE column_plan plan_tile(const resize_narrow_args *args, tile_place tile, int32_t x)
 {
-    uint32_t *own = (uint32_t *)(row_plans() + NARROW_MAX_ROWS) + visum_thread();
+    uint32_t *own = column_words(visum_thread());
     column_plan column = {visum_row(&args->src, tile.image, 0), {0, 0, 0, 0}, 0};
     VISUM_NO_UNROLL
     for (int32_t is_x = visum_thread() >= tile.height; is_x < 2; is_x++) {
@@ -47,13 +58,15 @@ VISUM_INLINE column_plan plan_tile(const resize_narrow_args *args, tile_place ti
         VISUM_UNROLL
         for (int k = 0; k < 4; k++) {
             column.weights[k] = own[(int32_t)(k * NARROW_THREADS)];
-            row.weights.word[k] = CHANNELS
-                                      ? (uint32_t)(int16_t)(column.weights[k / 2] >> k % 2 * 16)
-                                      : column.weights[k];
+            row.weights.word[k] =
+                CHANNELS ? (uint32_t)(int16_t)(column.weights[k / 2] >> k % 2 * 16) << WEIGHT_SHIFT
+                         : column.weights[k];
         }
         if (!is_x)
             row_plans()[visum_thread()] = row;
     }
+    if (SLIDES)
+        own[(int32_t)(3 * NARROW_THREADS)] = (uint32_t)column.first;
     visum_barrier();
     return column;
 }
@@ -105,24 +118,77 @@ VISUM_INLINE row_sums sum_row(const resize_narrow_args *args, const column_plan 
 }
 
 VISUM_INLINE uint32_t sum_column(const resize_narrow_args *args, const row_sums rows[TAPS],
-                                 visum_words4 weights)
+                                 visum_words4 weights, int c)
 {
-    const byte_rounding rounding = rounding_for(args->x.filter);
-    uint32_t bytes[4] = {0, 0, 0, 0};
+    const byte_rounding rounding = rounding_for(TAPS == 4 ? args->x.filter : VISUM_LINEAR);
+    uint32_t sum = (uint32_t)rounding.start << WEIGHT_SHIFT;
     VISUM_UNROLL
-    for (int c = 0; c < CHANNELS; c++) {
-        int32_t sum = rounding.start;
-        VISUM_UNROLL
-        for (int k = 0; k < TAPS; k++)
-            sum += (int32_t)weights.word[k] * rows[k].of[c];
-        bytes[c] = (uint32_t)visum_clamp32(sum >> rounding.shift, 0, 255);
-    }
-    return CHANNELS == 1
-               ? bytes[0]
-               : visum_permute(visum_permute(bytes[0], bytes[1], 0x40),
-                               CHANNELS == 3 ? bytes[2] : visum_permute(bytes[2], bytes[3], 0x40),
-                               0x5410);
+    for (int k = 0; k < TAPS; k++)
+        sum += weights.word[k] * (uint32_t)rows[k].of[c];
+    return TAPS == 4 ? (uint32_t)visum_clamp32((int32_t)sum >> rounding.shift, 0, 255) : sum;
 }
+
+VISUM_INLINE bool has_whole_words(const resize_narrow_args *args)
+{
+    return !((visum_row_alignment(&args->src) | (uint32_t)(args->x.src * CHANNELS)) & 3);
+}
+
+#if SLIDES
+
+VISUM_INLINE void enlarge(const resize_narrow_args *args, tile_place tile,
+                          const column_plan columns[4], bool is_plain)
+{
+    const int32_t count = args->grid.tile.height / (NARROW_THREADS / 32),
+                  first = count * visum_warp();
+    visum_runs runs = visum_find_runs(&args->dst, tile, CHANNELS, first, CHANNELS, count);
+    row_sums rows[4][TAPS] = {{{{0}}}};
+    int32_t next = first < tile.height ? row_plans()[first].first : 0;
+    VISUM_NO_UNROLL
+    for (int32_t y = first; y < visum_min32(first + count, tile.height); y++) {
+        const row_plan plan = row_plans()[y];
+        VISUM_NO_UNROLL
+        for (; next < plan.first + TAPS; next++) {
+            VISUM_UNROLL
+            for (int i = 0; i < 4 * TAPS; i++)
+                rows[i / TAPS][i % TAPS] =
+                    i % TAPS < TAPS - 1 ? rows[i / TAPS][(i + 1) % TAPS]
+                                        : sum_row(args, &columns[i / TAPS],
+                                                  visum_min32(next, args->y.src - 1), is_plain);
+        }
+        uint32_t sums[4 * CHANNELS], words[CHANNELS];
+        VISUM_UNROLL
+        for (int e = 0; e < 4 * CHANNELS; e++)
+            sums[e] = sum_column(args, rows[e / CHANNELS], plan.weights, e % CHANNELS);
+        VISUM_UNROLL
+        for (int e = 0; e < 4 * CHANNELS; e += 4)
+            words[e / 4] =
+                visum_join_bytes(sums[e], sums[e + 1], sums[e + 2], sums[e + 3], RESULT_BYTE);
+        visum_store_runs(&runs, words, CHANNELS, 1);
+    }
+}
+
+VISUM_KERNEL(KERNEL, resize_narrow_args, NARROW_THREADS, TAPS *CHANNELS > 8 ? 4 : 7)
+{
+    const tile_place tile = find_tile(&args.grid);
+    plan_tile(&args, tile, (int32_t)tile.x + visum_min32(visum_thread(), tile.room - 1));
+    column_plan columns[4];
+    VISUM_UNROLL
+    for (int i = 0; i < 4; i++) {
+        const uint32_t *words = column_words(4 * visum_lane() + i);
+        const int32_t first = (int32_t)words[(int32_t)(3 * NARROW_THREADS)];
+        const column_plan column = {visum_row(&args.src, tile.image, 0) +
+                                        (int32_t)(first * CHANNELS),
+                                    {words[0], words[NARROW_THREADS], 0, 0},
+                                    first};
+        columns[i] = column;
+    }
+    if (has_whole_words(&args))
+        enlarge(&args, tile, columns, true);
+    else
+        enlarge(&args, tile, columns, false);
+}
+
+#else
 
 /* Where results share few rows, each sums its own, with all the loads of some results in flight. */
 VISUM_INLINE void shrink(const resize_narrow_args *args, tile_place tile, const column_plan *column,
@@ -138,28 +204,17 @@ VISUM_INLINE void shrink(const resize_narrow_args *args, tile_place tile, const 
                         row_plans()[y + i / TAPS].first + visum_min32(i % TAPS, args->y.taps - 1),
                         is_plain);
         VISUM_UNROLL
-        for (int r = 0; r < at_once; r++, to += args->dst.row_stride)
-            visum_store_pixels(to, room, sum_column(args, rows[r], row_plans()[y + r].weights),
-                               CHANNELS, is_plain);
-    }
-}
-
-VISUM_INLINE void enlarge(const resize_narrow_args *args, tile_place tile,
-                          const column_plan *column, uint8_t *to, int32_t room, bool is_plain)
-{
-    row_sums rows[TAPS] = {{{0}}};
-    int32_t next = row_plans()[0].first;
-    VISUM_NO_UNROLL
-    for (int32_t y = 0; y < tile.height; y++, to += args->dst.row_stride) {
-        const row_plan plan = row_plans()[y];
-        VISUM_NO_UNROLL
-        for (; next < plan.first + TAPS; next++) {
+        for (int r = 0; r < at_once; r++, to += args->dst.row_stride) {
+            uint32_t sums[4] = {0, 0, 0, 0};
             VISUM_UNROLL
-            for (int k = 0; k < TAPS - 1; k++)
-                rows[k] = rows[k + 1];
-            rows[TAPS - 1] = sum_row(args, column, visum_min32(next, args->y.src - 1), is_plain);
+            for (int c = 0; c < CHANNELS; c++)
+                sums[c] = sum_column(args, rows[r], row_plans()[y + r].weights, c);
+            visum_store_pixels(
+                to, room,
+                CHANNELS == 1 ? sums[0] >> 8 * RESULT_BYTE
+                              : visum_join_bytes(sums[0], sums[1], sums[2], sums[3], RESULT_BYTE),
+                CHANNELS, is_plain);
         }
-        visum_store_pixels(to, room, sum_column(args, rows, plan.weights), CHANNELS, is_plain);
     }
 }
 
@@ -171,22 +226,15 @@ VISUM_KERNEL(KERNEL, resize_narrow_args, NARROW_THREADS, 8)
     const int32_t room = tile.room - 32 * visum_warp();
     uint8_t *to = visum_row(&args.dst, tile.image, tile.y) +
                   (tile.x + (int32_t)(32 * visum_warp())) * CHANNELS;
-    const bool is_plain = !((visum_row_alignment(&args.src) | visum_row_alignment(&args.dst) |
-                             (uint32_t)(args.x.src * CHANNELS) | (uint32_t)tile.height) &
-                            3) &&
-                          room >= 32;
     column.from += (int32_t)(column.first * CHANNELS);
-    if (room <= 0)
-        return;
-    if (args.slides && is_plain)
-        enlarge(&args, tile, &column, to, room, true);
-    else if (args.slides)
-        enlarge(&args, tile, &column, to, room, false);
-    else if (is_plain)
+    if (has_whole_words(&args) && !((visum_row_alignment(&args.dst) | (uint32_t)tile.height) & 3) &&
+        room >= 32)
         shrink(&args, tile, &column, to, room, true, TAPS == 2 ? 4 : 2);
-    else
+    else if (room > 0)
         shrink(&args, tile, &column, to, room, false, 1);
 }
+
+#endif
 
 #else
 

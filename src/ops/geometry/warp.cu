@@ -27,7 +27,8 @@ VISUM_INLINE int32_t pixel_bytes_of(const warp_args *args)
     return CHANNELS ? CHANNELS : args->channels * visum_sample_size(args->type);
 }
 
-/* Whole words stay inside a row this far from its ends. */
+/* Whole words stay inside a row this far from its ends. It is empty past the sides that
+ * fix_coordinate() can count. */
 VISUM_INLINE source_box whole_source(const warp_args *args, int64_t image)
 {
     const int32_t margin = CHANNELS ? (2 + CHANNELS) / (CHANNELS + !CHANNELS) : 0,
@@ -36,7 +37,8 @@ VISUM_INLINE source_box whole_source(const warp_args *args, int64_t image)
                             stride,
                             margin,
                             0,
-                            stride == args->src.row_stride
+                            stride == args->src.row_stride &&
+                                    visum_max(args->src.width, args->src.height) < 1 << 21
                                 ? visum_max32((int32_t)args->src.width - TAPS + 1 - 2 * margin, 0)
                                 : 0,
                             visum_max32((int32_t)args->src.height - TAPS + 1, 0)};
@@ -57,7 +59,7 @@ VISUM_INLINE void find_range(int32_t *least, int32_t *most, float value)
 VISUM_INLINE void copy_box(const uint8_t *from, int64_t stride, int32_t pitch, int32_t chunks,
                            int32_t rows, bool is_aligned)
 {
-    enum { LOADS = 3 };
+    enum { LOADS = 5 };
     const uint32_t reciprocal = (uint32_t)(1048576.0F / (float)chunks) + 1;
     VISUM_NO_UNROLL
     for (int32_t first = visum_thread(); first < chunks * rows; first += LOADS * WARP_THREADS) {
@@ -135,25 +137,34 @@ typedef struct fixed_coordinate {
 VISUM_INLINE fixed_coordinate fix_coordinate(float value, int32_t origin, bool is_staged)
 {
     /* Adding 2^23 rounds a float to a whole number, which is then in its low bits. A fraction that
-     * rounds up to the next pixel gives the same result there. */
-    const int32_t whole = is_staged ? origin : (int32_t)visum_floorf(tame(value));
-    const uint32_t bits =
-        visum_float_bits(
-            visum_fmaf(value, 1 << BILINEAR_BITS, (float)(512 - whole) * (1 << BILINEAR_BITS))) -
-        0x4b000000;
-    const fixed_coordinate found = {(bits >> BILINEAR_BITS) + (uint32_t)(whole - origin),
+     * rounds up to the next pixel gives the same result there. Fractions count from the origin, or
+     * if that may be far, from a pixel `near` and before the position. */
+    const float one = 1 << BILINEAR_BITS, near = value + 12582911.0F;
+    const float start =
+        is_staged ? (float)(512 - origin) * one : visum_fmaf(near, -one, (12582912.0F + 512) * one);
+    const uint32_t bits = visum_float_bits(visum_fmaf(value, one, start)) - 0x4b000000;
+    const uint32_t skipped = is_staged ? 0 : visum_float_bits(near) - 0x4b400000 - (uint32_t)origin;
+    const fixed_coordinate found = {(bits >> BILINEAR_BITS) + skipped,
                                     bits & ((1 << BILINEAR_BITS) - 1)};
     return found;
+}
+
+VISUM_INLINE uint32_t load_word(const uint32_t *from, bool is_staged)
+{
+    return is_staged ? *from : visum_load4(from);
 }
 
 /* The bytes of two neighbouring pixels, by whole words. */
 VISUM_INLINE visum_words2 load_neighbours(const uint8_t *from, uint32_t skew, bool is_staged)
 {
     const uint32_t *words = (const uint32_t *)(from - skew);
-    const uint32_t second = CHANNELS > 2 || is_staged || skew + 2 * CHANNELS > 4 ? words[1] : 0;
-    const uint32_t third = CHANNELS > 2 && skew + 2 * CHANNELS > 8 ? words[2] : 0;
-    const visum_words2 found = {{visum_funnel_right(words[0], second, 8 * skew),
-                                 visum_funnel_right(second, third, 8 * skew)}};
+    const uint32_t first = load_word(words, is_staged);
+    const uint32_t second =
+        CHANNELS > 2 || is_staged || skew + 2 * CHANNELS > 4 ? load_word(words + 1, is_staged) : 0;
+    const uint32_t third =
+        CHANNELS > 2 && skew + 2 * CHANNELS > 8 ? load_word(words + 2, is_staged) : 0;
+    const visum_words2 found = {
+        {visum_funnel_right(first, second, 8 * skew), visum_funnel_right(second, third, 8 * skew)}};
     return found;
 }
 
@@ -208,26 +219,39 @@ VISUM_INLINE uint32_t sample_anywhere(const warp_args *args, int64_t image, posi
     return visum_join_bytes(bits[0], bits[1], bits[2], bits[3], 0);
 }
 
+VISUM_INLINE void find_positions(position at[AT_ONCE], const warp_args *args,
+                                 const warp_matrix *matrix, tile_place tile, int32_t row)
+{
+    const int32_t x = (int32_t)tile.x + visum_min32(visum_lane(), tile.room - 1);
+    VISUM_UNROLL
+    for (int r = 0; r < AT_ONCE; r++)
+        at[r] = map_position(
+            args, matrix, tile.image, x,
+            (int32_t)tile.y + (KIND == WARP_MAPS ? visum_min32(row + r, tile.height - 1) : row + r),
+            KIND);
+}
+
 VISUM_INLINE void warp_rows(const warp_args *args, const warp_matrix *matrix, tile_place tile,
                             const source_box *box, bool is_staged)
 {
-    const int32_t x = (int32_t)tile.x + visum_min32(visum_lane(), tile.room - 1),
-                  first = ROWS * visum_warp();
+    const int32_t first = ROWS * visum_warp(), end = visum_min32(first + ROWS, tile.height);
     const bool is_plain =
         !(visum_row_alignment(&args->dst) & 3) && tile.room >= 32 && first + ROWS <= tile.height;
     uint8_t *to = visum_row(&args->dst, tile.image, tile.y + first) + tile.x * CHANNELS;
+    position at[AT_ONCE], next[AT_ONCE]; /* maps are loaded a turn ahead */
+    if (KIND == WARP_MAPS)
+        find_positions(next, args, matrix, tile, first);
     VISUM_NO_UNROLL
-    for (int32_t row = first; row < visum_min32(first + ROWS, tile.height); row += AT_ONCE) {
-        position at[AT_ONCE];
+    for (int32_t row = first; row < end; row += AT_ONCE) {
         uint32_t pixels[AT_ONCE] = {0},
                  left_out = box->width && box->height ? 0 : (1 << AT_ONCE) - 1;
         VISUM_UNROLL
-        for (int r = 0; r < AT_ONCE; r++)
-            at[r] = map_position(args, matrix, tile.image, x,
-                                 (int32_t)tile.y + (KIND == WARP_MAPS
-                                                        ? visum_min32(row + r, tile.height - 1)
-                                                        : row + r),
-                                 KIND_OF(args));
+        for (int r = 0; r < AT_ONCE && KIND == WARP_MAPS; r++)
+            at[r] = next[r];
+        if (KIND != WARP_MAPS)
+            find_positions(at, args, matrix, tile, row);
+        else if (row + AT_ONCE < end)
+            find_positions(next, args, matrix, tile, row + AT_ONCE);
         if (!left_out) {
             VISUM_UNROLL
             for (int r = 0; r < AT_ONCE; r++) {
@@ -265,14 +289,14 @@ VISUM_INLINE void warp_rows(const warp_args *args, const warp_matrix *matrix, ti
 
 #else
 
-VISUM_INLINE void sample_box(uint8_t *to, const warp_args *args, const uint8_t *corner,
-                             int32_t stride, coordinate x, coordinate y, visum_type type)
+VISUM_INLINE void sample_box(uint8_t *to, int32_t channels, const uint8_t *corner, int32_t stride,
+                             coordinate x, coordinate y, visum_type type)
 {
     VISUM_NO_UNROLL
-    for (int32_t c = 0; c < args->channels; c++)
+    for (int32_t c = 0; c < channels; c++)
         visum_write_bits(to, c, type,
                          sample_inside(corner + (int32_t)(c * visum_sample_size(type)), stride,
-                                       args->channels, x.fraction, y.fraction, TAPS, type));
+                                       channels, x.fraction, y.fraction, TAPS, type));
 }
 
 VISUM_INLINE void warp_rows(const warp_args *args, const warp_matrix *matrix, tile_place tile,
@@ -281,7 +305,6 @@ VISUM_INLINE void warp_rows(const warp_args *args, const warp_matrix *matrix, ti
     const int32_t pixel_bytes = pixel_bytes_of(args), first = ROWS * visum_warp();
     uint8_t *to =
         visum_row(&args->dst, tile.image, tile.y + first) + (tile.x + visum_lane()) * pixel_bytes;
-    (void)is_staged;
     VISUM_NO_UNROLL
     for (int32_t row = first;
          row < visum_min32(first + ROWS, tile.height) && visum_lane() < tile.room;
@@ -295,7 +318,14 @@ VISUM_INLINE void warp_rows(const warp_args *args, const warp_matrix *matrix, ti
         if (left < (uint32_t)box->width && top < (uint32_t)box->height) {
             const uint8_t *corner =
                 box->corner + (int64_t)(int32_t)top * box->stride + left * (uint32_t)pixel_bytes;
-            VISUM_WITH_SAMPLE_TYPE(args->type, sample_box, to, args, corner, box->stride, x, y);
+            /* With one channel in shared memory, the taps of a row lie at constant offsets. */
+            if (is_staged && args->channels == 1 && TAPS <= 4)
+                VISUM_WITH_SAMPLE_TYPE(args->type, sample_box, to, 1,
+                                       visum_shared() + (uint32_t)(corner - visum_shared()),
+                                       box->stride, x, y);
+            else
+                VISUM_WITH_SAMPLE_TYPE(args->type, sample_box, to, args->channels, corner,
+                                       box->stride, x, y);
             continue;
         }
         uint32_t bits[4] = {0, 0, 0, 0};
@@ -309,7 +339,7 @@ VISUM_INLINE void warp_rows(const warp_args *args, const warp_matrix *matrix, ti
 
 #endif
 
-VISUM_KERNEL(KERNEL, warp_args, WARP_THREADS, 3)
+VISUM_KERNEL(KERNEL, warp_args, WARP_THREADS, CHANNELS ? 6 : 5)
 {
     const tile_place tile = find_tile(&args.grid);
     warp_matrix matrix;
@@ -323,5 +353,5 @@ VISUM_KERNEL(KERNEL, warp_args, WARP_THREADS, 3)
     if (CHANNELS && is_staged)
         warp_rows(&args, &matrix, tile, &box, true);
     else
-        warp_rows(&args, &matrix, tile, &box, false);
+        warp_rows(&args, &matrix, tile, &box, !CHANNELS && is_staged);
 }

@@ -12,7 +12,7 @@ typedef struct warp_matrix {
     float at[9];
 } warp_matrix;
 
-enum { WARP_THREADS = 256, WARP_TILE_ROWS = 64 /* of 32 pixels */ };
+enum { WARP_THREADS = 128, WARP_TILE_ROWS = 64 /* of 32 pixels */ };
 
 typedef struct warp_args {
     visum_view src, dst;
