@@ -29,6 +29,12 @@ VISUM_INLINE void prefetch(uintptr_t address, int64_t offset)
     __builtin_prefetch((const void *)(address + (uintptr_t)offset));
 }
 
+VISUM_INLINE void prefetch_bytes(uintptr_t address, int64_t offset, int64_t count)
+{
+    for (int64_t line = 0; line < count; line += 64)
+        prefetch(address, offset + line);
+}
+
 #if defined(VISUM_ISA_neon)
 
 enum { VECTOR_HAS_LOOKUP = 1 };

@@ -106,6 +106,54 @@ VISUM_INLINE vs32 vs32_gather_bytes(const uint8_t *base, vs32 offsets)
 #endif
 }
 
+/* Loading lanes from memory is far quicker than extracting them, which compilers would do. */
+VISUM_INLINE void vs32_store_for_scalars(int32_t to[LANES32], vs32 v)
+{
+    vs32_store(to, v);
+    __asm__("" : "+m"(*(int32_t(*)[LANES32])to));
+}
+
+/* Lane i of words[k] is word k of the 16 bytes at base + offsets[i]. It costs about as much as one
+ * vs32_gather_bytes(). */
+VISUM_INLINE void vs32_gather_blocks(vs32 words[4], const uint8_t *base, const int32_t *offsets)
+{
+    vu8 blocks[4], pairs[4];
+    VISUM_UNROLL
+    for (int k = 0; k < 4; k++) {
+        int32_t some[BLOCKS];
+        VISUM_UNROLL
+        for (int b = 0; b < BLOCKS; b++)
+            some[b] = offsets[4 * b + k];
+        blocks[k] = vu8_gather_blocks(base, some);
+    }
+    VISUM_UNROLL
+    for (int k = 0; k < 4; k++)
+        pairs[k] = vu8_zip_blocks(blocks[k & 2], blocks[k | 1], 4, k % 2);
+    VISUM_UNROLL
+    for (int k = 0; k < 4; k++)
+        words[k] = (vs32)vu8_zip_blocks(pairs[k / 2], pairs[2 + k / 2], 8, k % 2);
+}
+
+/* Lane i is lane index[i] of the lanes of a and then b. */
+VISUM_INLINE vs32 vs32_pick(vs32 a, vs32 b, vs32 index)
+{
+#if defined(VISUM_ISA_avx512)
+    return (vs32)_mm512_permutex2var_epi32((__m512i)a, (__m512i)index, (__m512i)b);
+#elif defined(VISUM_ISA_avx2)
+    return (vs32)_mm256_blendv_ps(_mm256_permutevar8x32_ps((__m256)a, (__m256i)index),
+                                  _mm256_permutevar8x32_ps((__m256)b, (__m256i)index),
+                                  (__m256)((vu32)index << 28));
+#elif defined(VISUM_ISA_neon)
+    return (vs32)vqtbl2q_u8((uint8x16x2_t){{(uint8x16_t)a, (uint8x16_t)b}},
+                            (uint8x16_t)(index * 0x04040404 + 0x03020100));
+#else
+    int32_t both[2 * LANES32];
+    vs32_store(both, a);
+    vs32_store(both + LANES32, b);
+    return vs32_gather(both, index);
+#endif
+}
+
 /* 0, 1, 2 and so on. */
 VISUM_INLINE vs32 vs32_count(void)
 {

@@ -184,6 +184,20 @@ static void check_packing(const lanes *a, const lanes *b)
     }
 }
 
+static void check_gathering(const lanes *a, const lanes *b)
+{
+    const vs32 index = b->vector & (2 * LANES32 - 1);
+    const lanes offsets = {.vector = (vs32)((vu32)b->vector % (VECTOR_BYTES - BLOCK_BYTES + 1))};
+    vs32 words[4];
+    vs32_gather_blocks(words, at_end(a, VECTOR_BYTES), offsets.s32);
+    for (int i = 0; i < LANES32; i++) {
+        const int32_t block[] = {words[0][i], words[1][i], words[2][i], words[3][i]};
+        EXPECT(!memcmp(block, a->u8 + offsets.s32[i], sizeof block));
+        EXPECT(vs32_pick(a->vector, b->vector, index)[i] ==
+               (index[i] < LANES32 ? a : b)->s32[index[i] % LANES32]);
+    }
+}
+
 static void check_samples(const lanes *whole, const lanes *real, visum_type type, int count)
 {
     const size_t size = (size_t)visum_sample_size(type);
@@ -233,6 +247,7 @@ int VISUM_SIMD(check_primitives)(void)
         check_rearranging(&whole[0], &whole[1]);
         check_integers(&whole[0], &whole[1]);
         check_packing(&whole[0], &whole[1]);
+        check_gathering(&whole[0], &whole[1]);
         check_samples(&whole[0], &real[0],
                       (visum_type[]){VISUM_U8, VISUM_U16, VISUM_S16, VISUM_F32}[round % 4],
                       round / 4 % LANES32 + 1);

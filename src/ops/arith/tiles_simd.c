@@ -4,7 +4,7 @@
 
 #include "ops/arith/primitives.h"
 #include "ops/arith/schedule.h"
-#include "ops/arith/triples.h"
+#include "simd/triples.h"
 
 /* A result is either apart from an operand or the very same array. */
 #ifdef __clang__

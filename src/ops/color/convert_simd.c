@@ -76,8 +76,7 @@ static void bytes_to_gray(const color_args *args, const uint8_t *from, uint8_t *
         for (int64_t v = 0; v < 4; v++)
             gray[v] = gray_lanes(from + (x + v * LANES32) * channels, RUN_PIXELS,
                                  channels < 3 ? 3 : channels, red_green, blue);
-        for (int64_t line = 0; line < (int64_t)4 * VECTOR_BYTES; line += 64)
-            prefetch((uintptr_t)from, x * channels + AHEAD_BYTES + line);
+        prefetch_bytes((uintptr_t)from, x * channels + AHEAD_BYTES, (int64_t)4 * VECTOR_BYTES);
         vu8_store(to + x, vu8_pack(vs16_pack(gray[0], gray[1]), vs16_pack(gray[2], gray[3])));
     }
     for (; x < width; x += LANES32)
@@ -92,8 +91,17 @@ static void shuffle_bytes(const color_args *args, const uint8_t *from, uint8_t *
     const int64_t width = args->src.width, src_channels = args->src_channels,
                   dst_channels = args->dst_channels;
     const vu8 opaque = (vu8)(index == NO_CHANNEL);
-    for (int64_t x = 0; x < width; x += LANES32) {
+    int64_t x = 0;
+    for (; dst_channels == 4 && x + LANES32 + BLOCK_BYTES <= width; x += LANES32) {
         prefetch((uintptr_t)from, x * src_channels + AHEAD_BYTES);
+        prefetch((uintptr_t)to, x * dst_channels + AHEAD_BYTES);
+        vu8_store(to + 4 * x,
+                  vu8_lookup(vu8_load_blocks(from + x * src_channels, 4 * src_channels), index) |
+                      opaque);
+    }
+    for (; x < width; x += LANES32) {
+        prefetch((uintptr_t)from, x * src_channels + AHEAD_BYTES);
+        prefetch((uintptr_t)to, x * dst_channels + AHEAD_BYTES);
         store_pixel_blocks(
             to + x * dst_channels, width - x, dst_channels,
             vu8_lookup(load_pixel_blocks(from + x * src_channels, width - x, src_channels), index) |

@@ -30,9 +30,9 @@ static void demosaic_reference(visum_call *call)
 static void demosaic_cpu(visum_call *call)
 {
     const demosaic_args args = args_of(call);
+    const int32_t size = demosaics_bytes(&args) ? 1 : (int32_t)sizeof(float);
     const demosaic_work work = {
-        visum_plan_cpu_tiles(call, &args.frame, (visum_size){1024, 48}, sizeof(float), 1, 0),
-        &args};
+        visum_plan_cpu_tiles(call, &args.frame, (visum_size){4096 / size, 48}, size, 1, 0), &args};
     visum_parallel(call, work.tiles.count, visum_demosaic_tile_for(call), &work);
 }
 
@@ -52,7 +52,7 @@ static void demosaic_gpu(visum_call *call)
     demosaic_args args = args_of(call);
     const visum_module *module =
         args.sharpens ? &visum_module_demosaic_malvar : &visum_module_demosaic_bilinear;
-    if (args.frame.type == VISUM_U8 && !args.sharpens)
+    if (demosaics_bytes(&args))
         launch_bytes(call, &args);
     else
         visum_launch(call, module, module->name,

@@ -6,7 +6,12 @@
 #include "ops/color/demosaic.h"
 #include "ops/filter/filter.h"
 
-/* Tiles are staged as floats, with a window of 5x5. */
+static inline bool demosaics_bytes(const demosaic_args *args)
+{
+    return args->frame.type == VISUM_U8 && !args->sharpens;
+}
+
+/* Tiles are staged as those bytes, or as floats, with a window of 5x5. */
 typedef struct demosaic_work {
     cpu_tiles tiles;
     const demosaic_args *args;

@@ -3,6 +3,7 @@
 #define VISUM_OPS_COLOR_PIXELS_SIMD_H
 
 #include "simd/samples.h"
+#include "simd/triples.h"
 
 /* How far ahead rows are fetched. */
 enum { AHEAD_BYTES = 1024 };
@@ -54,6 +55,24 @@ VISUM_INLINE void store_pixels(uint8_t *to, int64_t room, int64_t channels, vu8 
         vu8_lookup(vu8_pack_blocks(vs16_pack_blocks(a, b), vs16_pack_blocks(c, d)), weaver));
 }
 
+/* A vector of pixels from three planes of bytes. A fourth channel is opaque. */
+VISUM_INLINE void store_byte_planes(uint8_t *to, int64_t room, int64_t channels, vu8 a, vu8 b,
+                                    vu8 c)
+{
+    uint8_t last[4 * VECTOR_BYTES], *place = room >= VECTOR_BYTES ? to : last;
+    if (channels == 3) {
+        store_triples(place, a, b, c);
+    } else {
+        VISUM_UNROLL
+        for (int64_t k = 0; k < 4; k++)
+            vu8_store_blocks(place + k * BLOCK_BYTES, (int64_t)4 * BLOCK_BYTES,
+                             vu8_zip_blocks(vu8_zip_blocks(a, b, 1, k / 2),
+                                            vu8_zip_blocks(c, vu8_splat(255), 1, k / 2), 2, k % 2));
+    }
+    if (room < VECTOR_BYTES)
+        memcpy(to, last, (size_t)(room * channels));
+}
+
 /* A run of pixels as planes, in which the compiler vectorises arithmetic on one pixel. */
 enum { RUN_PIXELS = 128 };
 
@@ -97,8 +116,7 @@ static inline void read_planes(pixel_planes *planes, const uint8_t *from, int64_
         else
             read_wide(planes->of[p], from + 4 * channel, count, channels, VISUM_F32);
     }
-    for (int64_t i = 0; i < 3 * (int64_t)AHEAD_BYTES / 8; i += 64)
-        prefetch((uintptr_t)from, AHEAD_BYTES + i);
+    prefetch_bytes((uintptr_t)from, AHEAD_BYTES, (int64_t)3 * RUN_PIXELS);
 }
 
 /* Channel c gets the plane that hex digit c of `order` names. */

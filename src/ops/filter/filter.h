@@ -76,6 +76,16 @@ static inline uint8_t *tile_result_row(const cpu_tiles *tiles, const cpu_tile *t
            tile->x * frame->channels * visum_sample_size(frame->dst_type);
 }
 
+/* The part of the source that lies under a row of results, which need not exist: for prefetching.
+ */
+static inline uintptr_t tile_source_address(const cpu_tiles *tiles, const cpu_tile *tile,
+                                            int64_t row)
+{
+    const window_frame *frame = &tiles->frame;
+    return (uintptr_t)visum_row(&frame->src, tile->image, tile->y) +
+           (uintptr_t)(row * frame->src.row_stride + tile->x * frame_pixel_bytes(frame));
+}
+
 /* The GPU. */
 
 /* Plans tiles of `size.width` bytes of the source by `size.height` rows. The launch has no blocks

@@ -27,15 +27,33 @@ static uint32_t filter_element(const void *context, element_place at)
     return visum_sample_bits(sum * filter->scale + filter->delta, frame->dst_type);
 }
 
+static bool sums_fit_shorts(const kernel_filter *filter)
+{
+    const window_frame *frame = &filter->frame;
+    bool fit = frame->type == VISUM_U8 && filter->scale == 1 &&
+               filter->delta == rintf(filter->delta) &&
+               (frame->dst_type == VISUM_U8 || frame->dst_type == VISUM_S16);
+    double most = fabsf(filter->delta);
+    for (int32_t i = 0; fit && i < frame->width * frame->height; i++) {
+        fit = filter->taps[i] == rint(filter->taps[i]);
+        most += 255 * fabs(filter->taps[i]);
+    }
+    return fit && most <= INT16_MAX;
+}
+
 static void filter_on_cpu(visum_call *call, const kernel_filter *filter)
 {
     const window_frame *frame = &filter->frame;
-    const int64_t pixel_bytes = frame->channels * (int64_t)sizeof(float);
+    const bool in_shorts = sums_fit_shorts(filter);
+    const int64_t pixel_bytes = frame->channels * (in_shorts ? 1 : (int64_t)sizeof(float));
+    const visum_size tile = {(int32_t)((in_shorts ? 4096 : 8192) / pixel_bytes), 32};
     placed_tap *taps = visum_scratch(call, (int64_t)sizeof *taps * frame->width * frame->height);
-    kernel_work work = {visum_plan_cpu_tiles(call, frame,
-                                             (visum_size){(int32_t)(8192 / pixel_bytes), 32},
-                                             pixel_bytes, 1, 0),
-                        taps, 0, filter->scale, filter->delta};
+    kernel_work work = {visum_plan_cpu_tiles(call, frame, tile, pixel_bytes, 1, 0),
+                        taps,
+                        0,
+                        filter->scale,
+                        filter->delta,
+                        in_shorts};
     for (int32_t x = 0; x < frame->width && visum_call_live(call); x++)
         for (int32_t y = 0; y < frame->height; y++)
             if (tap_at(filter, x, y) != 0)
@@ -165,6 +183,7 @@ const visum_op_def visum_op_def_filter2d = {
         (const char *const[]){
             "kernel=[1..6x1..6]0|-1..1 dtype=auto|u8|u16|s16|f32 delta=0|-9..99 value=0..99",
             "kernel=[3x3]0|-1..1 dtype=auto|u8|u16|s16|f32 delta=0|-9..99 value=0..99",
+            "kernel=[1..5x1..5]-9|-1|0|1|2|20 dtype=auto|s16 delta=0|-9|128 value=0..99",
             "kernel=[2..5x2..5]-1..1 anchor=0..1x0..1 dtype=auto",
             "kernel=[12..40x22..30]0..0.004 dtype=auto", NULL},
     .bench = filter2d_bench,

@@ -17,7 +17,7 @@ void visum_run_kernel_filter(visum_call *call, const kernel_filter *filter);
 /* For the CPU. */
 
 typedef struct placed_tap {
-    int64_t offset; /* in a tile that is staged as floats */
+    int64_t offset; /* in a staged tile */
     float weight;
 } placed_tap;
 
@@ -26,6 +26,7 @@ typedef struct kernel_work {
     const placed_tap *taps;
     int64_t count;
     float scale, delta;
+    bool in_shorts; /* u8 with sums that are whole and fit s16; others are staged as floats */
 } kernel_work;
 
 VISUM_SIMD_DECLARE_JOB(visum_filter2d_tile)

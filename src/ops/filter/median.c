@@ -61,9 +61,8 @@ static void median_on_cpu(visum_call *call)
             ? visum_plan_cpu_tiles(call, &frame,
                                    (visum_size){COUNTED_COLUMNS, 64 + 8 * frame.height},
                                    pixel_bytes, 0, columns * COLUMN_COUNT_BYTES)
-            : visum_plan_cpu_tiles(
-                  call, &frame, (visum_size){(int32_t)(4096 / pixel_bytes), 8 * frame.height - 16},
-                  pixel_bytes, 1, 0);
+            : visum_plan_cpu_tiles(call, &frame, (visum_size){(int32_t)(4096 / pixel_bytes), 64},
+                                   pixel_bytes, 1, 0);
     visum_parallel(call, tiles.count, visum_median_tile_for(call), &tiles);
 }
 

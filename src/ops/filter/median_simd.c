@@ -18,6 +18,8 @@ VISUM_INLINE void run_networks(const cpu_tiles *tiles, const cpu_tile *tile, uin
     const int64_t pixel_bytes = frame_pixel_bytes(&tiles->frame), bytes = tile->width * pixel_bytes;
     const int64_t pitch = tiles->pitch, stride = tiles->frame.dst.row_stride, height = tile->height;
     uint8_t *dst = tile_result_row(tiles, tile, 0);
+    const uintptr_t next = tile_source_address(tiles, tile, height + side / 2);
+    const int64_t src_stride = tiles->frame.src.row_stride;
     for (int64_t i = 0; i < bytes; i += VECTOR_BYTES) {
         const uint8_t *from = tile->staged + i;
         median_state state = {0};
@@ -27,6 +29,11 @@ VISUM_INLINE void run_networks(const cpu_tiles *tiles, const cpu_tile *tile, uin
             take_two_rows(&state, from, pitch, pixel_bytes, results, side, size);
         for (int64_t row = 0; row < height; row += 2, from += 2 * pitch) {
             take_two_rows(&state, from, pitch, pixel_bytes, results, side, size);
+            VISUM_UNROLL
+            for (int64_t r = row; r < row + 2; r++) {
+                prefetch(next, r * src_stride + i);
+                prefetch((uintptr_t)dst, (r + height) * stride + i);
+            }
             store_keys(dst + row * stride + i, results[0], bytes - i, flip, size);
             if (row + 1 < height)
                 store_keys(dst + (row + 1) * stride + i, results[1], bytes - i, flip, size);
@@ -53,7 +60,7 @@ VISUM_INLINE keys find_bit_by_bit(const cpu_tiles *tiles, const uint8_t *corner,
     return (keys)found;
 }
 
-VISUM_INLINE void order_tile(const cpu_tiles *tiles, const cpu_tile *tile, int size)
+VISUM_INLINE void order_strip(const cpu_tiles *tiles, const cpu_tile *tile, int size)
 {
     const int64_t bytes = tile->width * frame_pixel_bytes(&tiles->frame);
     const uint32_t flip = size == 2 ? key_flip(tiles->frame.type, false) : 0;
@@ -68,6 +75,22 @@ VISUM_INLINE void order_tile(const cpu_tiles *tiles, const cpu_tile *tile, int s
             store_keys(tile_result_row(tiles, tile, row) + i,
                        find_bit_by_bit(tiles, tile->staged + row * tiles->pitch + i, size),
                        bytes - i, flip, size);
+}
+
+/* A strip stays in the cache, and fetches the next as it goes. */
+static void order_tile(const cpu_tiles *tiles, const cpu_tile *tile)
+{
+    const int64_t side = tiles->frame.height, rows = 4 * side - 4;
+    for (cpu_tile strip = *tile; strip.y < tile->y + tile->height; strip.y += rows) {
+        strip.height = visum_min(rows, tile->y + tile->height - strip.y);
+        strip.staged_height = strip.height + side - 1;
+        if (tiles->frame.type == VISUM_U8)
+            order_strip(tiles, &strip, 1);
+        else if (tiles->frame.type == VISUM_F32)
+            order_strip(tiles, &strip, 4);
+        else
+            order_strip(tiles, &strip, 2);
+    }
 }
 
 /* Perreault and Hebert's method. Bin i of a histogram here counts the values up to i. */
@@ -161,10 +184,6 @@ void VISUM_SIMD(visum_median_tile)(const void *context, int64_t index, int worke
     const cpu_tile tile = visum_find_cpu_tile(tiles, index, worker);
     if (median_counts(&tiles->frame))
         count_tile(tiles, &tile);
-    else if (tiles->frame.type == VISUM_U8)
-        order_tile(tiles, &tile, 1);
-    else if (tiles->frame.type == VISUM_F32)
-        order_tile(tiles, &tile, 4);
     else
-        order_tile(tiles, &tile, 2);
+        order_tile(tiles, &tile);
 }

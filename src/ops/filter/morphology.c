@@ -11,7 +11,7 @@ extern const visum_module visum_module_extremes1, visum_module_extremes2, visum_
     visum_module_erode_square7, visum_module_dilate_square3, visum_module_dilate_square5,
     visum_module_dilate_square7;
 
-enum { MAX_ITERATIONS = 1000 };
+enum { MAX_ITERATIONS = 1000, FEW_PIXELS = 12 /* are not worth joining into runs */ };
 
 /* One erosion or dilation. */
 typedef struct extremes_pass {
@@ -71,16 +71,18 @@ static uint32_t erode_element(const void *context, element_place at)
 static void erode_on_cpu(visum_call *call, const extremes_pass *pass)
 {
     const window_frame *frame = &pass->frame;
-    const int64_t pixel_bytes = frame_pixel_bytes(frame);
-    const visum_size size = {(int32_t)(4096 / pixel_bytes), visum_max32(48, 3 * frame->height)};
-    int64_t *offsets = visum_scratch(call, pass->count * (int64_t)sizeof *offsets);
-    extremes_work work = {visum_plan_cpu_tiles(call, frame, size, pixel_bytes, 1, 0), pass->flip,
-                          offsets};
-    for (int32_t i = 0; work.count < pass->count && visum_call_live(call); i++)
-        if (element_has(pass->options, i % frame->width, i / frame->width))
-            offsets[work.count++] =
-                i / frame->width * work.tiles.pitch + i % frame->width * pixel_bytes;
-    visum_parallel(call, work.tiles.count, visum_extremes_tile_for(call), &work);
+    element_run *runs = visum_scratch(call, pass->count * (int64_t)sizeof *runs);
+    int64_t count = 0;
+    for (int32_t x = 0; pass->count && x < frame->width && visum_call_live(call); x++)
+        for (int32_t y = 0; y < frame->height; y++) {
+            if (!element_has(pass->options, x, y))
+                continue;
+            if (pass->count > FEW_PIXELS && y && element_has(pass->options, x, y - 1))
+                runs[count - 1].length++;
+            else
+                runs[count++] = (element_run){1, (int16_t)y, (int16_t)x};
+        }
+    visum_extremes_cpu(call, frame, pass->flip, runs, count, pass->count);
 }
 
 /* `points` holds them all, or else each piece on its way to the table. */

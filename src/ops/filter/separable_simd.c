@@ -41,6 +41,8 @@ VISUM_INLINE void sum_float_columns(const row_pass *pass, visum_type type)
     for (int64_t i = 0; i < pass->elements; i += (int64_t)WIDE * LANES32) {
         const int64_t at = turn_start(pass, i, (int64_t)WIDE * LANES32);
         vf32 sum[WIDE] = {{0}};
+        prefetch_bytes((uintptr_t)pass->rows[pass->frame->height], at * visum_sample_size(type),
+                       (int64_t)WIDE * LANES32 * visum_sample_size(type));
         for (int32_t k = 0; k < pass->frame->height; k++) {
             VISUM_UNROLL
             for (int64_t v = 0; v < WIDE; v++)
@@ -58,10 +60,13 @@ VISUM_INLINE void sum_float_row(const row_pass *pass, uint8_t *dst, visum_type t
 {
     const separable_filter *filter = pass->work->filter;
     const float scale = filter->finish.scale, delta = filter->finish.delta;
-    const int64_t channels = pass->frame->channels, count = pass->elements;
+    const int64_t channels = pass->frame->channels, count = pass->elements,
+                  stride = pass->frame->dst.row_stride;
     for (int64_t i = 0; i < count; i += (int64_t)WIDE * LANES32) {
         const float *from = (const float *)pass->sums + i;
         vf32 sum[WIDE] = {{0}};
+        prefetch_bytes((uintptr_t)dst, stride + i * visum_sample_size(type),
+                       (int64_t)WIDE * LANES32 * visum_sample_size(type));
         for (int32_t k = 0; k < pass->frame->width; k++, from += channels) {
             VISUM_UNROLL
             for (int64_t v = 0; v < WIDE; v++)

@@ -195,6 +195,7 @@ VISUM_INLINE void sum_byte_rows(const resize_work *work, const uint8_t *const *r
     for (int64_t at = 0, done = 0; done < bytes;
          at += (int64_t)2 * VECTOR_BYTES, done += BLOCKS * block_bytes) {
         vs16 halves[2];
+        prefetch((uintptr_t)dst, work->dst.row_stride + done);
         VISUM_UNROLL
         for (int64_t v = 0; v < 2; v++) {
             vs32 low = vs32_splat(rounding.start), high = low;
@@ -226,10 +227,19 @@ VISUM_INLINE vf32 weigh(vf32 weights, vf32 values)
     return (vf32)((vs32)(weights * values) & (weights != 0));
 }
 
+/* Whether two vectors from the row hold a tap of every lane. */
+VISUM_INLINE bool taps_are_near(const resize_work *work, vs32 firsts, int64_t start)
+{
+    return start + (work->task.x.axis.taps - 1) * work->channels + (int64_t)2 * LANES32 <=
+               work->src.width * work->channels &&
+           !vs32_signs((vu32)(firsts - (int32_t)start) >= 2 * LANES32);
+}
+
 static void resample_floats(const resize_work *work, const uint8_t *from, float *to, float *spare)
 {
     const float_rounding *rounding = &work->task.rounding;
-    const int64_t taps = work->task.x.axis.taps, channels = work->channels;
+    const int64_t taps = work->task.x.axis.taps, channels = work->channels,
+                  size = visum_sample_size(work->type);
     const int32_t *values =
         work->type == VISUM_F32 ? (const int32_t *)from : (const int32_t *)spare;
     const float *weights = work->element_weights;
@@ -237,9 +247,19 @@ static void resample_floats(const resize_work *work, const uint8_t *from, float 
         widen_samples(spare, from, work->src.width * channels, work->type);
     for (int64_t i = 0; i < work->elements; i += LANES32) {
         const vs32 firsts = vs32_load(work->element_firsts + i);
+        const int32_t start = visum_max32(work->element_firsts[i] - (int32_t)channels + 1, 0);
+        const bool are_near = taps_are_near(work, firsts, start);
         vf32 sum = {0};
-        for (int64_t k = 0; k < taps; k++, weights += LANES32)
-            sum += weigh(vf32_load(weights), (vf32)vs32_gather(values + k * channels, firsts));
+        prefetch((uintptr_t)from, work->src.row_stride + (int64_t)start * size);
+        prefetch((uintptr_t)from, work->src.row_stride + (int64_t)start * size + 64);
+        for (int64_t k = 0; k < taps; k++, weights += LANES32) {
+            const int32_t *tap = values + k * channels;
+            sum +=
+                weigh(vf32_load(weights),
+                      (vf32)(are_near ? vs32_pick(vs32_load(tap + start),
+                                                  vs32_load(tap + start + LANES32), firsts - start)
+                                      : vs32_gather(tap, firsts)));
+        }
         vf32_store(to + i, rounding->clips ? vf32_min(vf32_max(sum, vf32_splat(rounding->low)),
                                                       vf32_splat(rounding->high))
                                            : sum);
@@ -253,6 +273,7 @@ VISUM_INLINE void sum_float_rows(const resize_work *work, const uint8_t *const *
     const float nudge = work->task.rounding.halves_up ? HALF_UP_NUDGE : 0;
     for (int64_t i = 0; i < count; i += LANES32) {
         vf32 sum = {0};
+        prefetch((uintptr_t)dst, work->dst.row_stride + i * visum_sample_size(type));
         for (int64_t k = 0; k < taps; k++)
             if (weights[k] != 0)
                 sum += weights[k] * vf32_load((const float *)rows[k] + i);

@@ -5,6 +5,8 @@
 #include "ops/geometry/warp_host.h"
 #include "simd/samples.h"
 
+enum { ROWS_AHEAD = 4 };
+
 typedef struct positions {
     vf32 x, y;
 } positions;
@@ -28,8 +30,8 @@ VISUM_INLINE positions find_positions(const warp_args *args, const warp_matrix *
             }
         } else if (args->map_step == 1) {
             found = (positions){vf32_load(xs), vf32_load(ys)};
-            prefetch((uintptr_t)xs, args->map_x.row_stride);
-            prefetch((uintptr_t)ys, args->map_y.row_stride);
+            prefetch((uintptr_t)xs, 2 * ROWS_AHEAD * args->map_x.row_stride);
+            prefetch((uintptr_t)ys, 2 * ROWS_AHEAD * args->map_y.row_stride);
         } else {
             const vs32 first = (vs32)vf32_load(xs), second = (vs32)vf32_load(xs + LANES32);
             found = (positions){(vf32)vs32_even(first, second), (vf32)vs32_odd(first, second)};
@@ -55,17 +57,17 @@ VISUM_INLINE coordinates split_coordinates(vf32 values, bool nearest)
     return (coordinates){whole, values - vf32_from_s32(whole)};
 }
 
-/* Each channel's element at some offsets, as a sample's bits. */
-VISUM_INLINE vs32 gather_bits(const uint8_t *from, vs32 offsets, int c, visum_type type)
+/* Channel c of the pixels in gathered words, as a sample's bits. */
+VISUM_INLINE vs32 gathered_bits(const vs32 *words, int64_t c, visum_type type)
 {
-    const int size = visum_sample_size(type), byte = c * size;
-    const vs32 word = vs32_gather_bytes(from + (byte & ~3), offsets);
-    return size == 4 ? word : word >> byte % 4 * 8 & (size == 1 ? 0xff : 0xffff);
+    const int size = visum_sample_size(type);
+    const vs32 word = words[c * size / 4];
+    return size == 4 ? word : word >> (int)(c * size % 4 * 8) & (size == 1 ? 0xff : 0xffff);
 }
 
-VISUM_INLINE vf32 gather_values(const uint8_t *from, vs32 offsets, int c, visum_type type)
+VISUM_INLINE vf32 gathered_values(const vs32 *words, int64_t c, visum_type type)
 {
-    const vs32 bits = gather_bits(from, offsets, c, type);
+    const vs32 bits = gathered_bits(words, c, type);
     return type == VISUM_F32 ? (vf32)bits
                              : vf32_from_s32(type == VISUM_S16 ? (bits ^ 0x8000) - 0x8000 : bits);
 }
@@ -84,23 +86,35 @@ VISUM_INLINE vf32 cubic_lanes(int tap, vf32 fraction)
 /* The first taps of some pixels. */
 typedef struct corners {
     const uint8_t *image;
-    int64_t stride, pixel_bytes;
-    vs32 offsets;
+    int64_t stride;
+    const int32_t *offsets;
     vf32 x, y; /* fractions */
 } corners;
 
-VISUM_INLINE vs32 sample_channel(const corners *at, int c, int taps, visum_type type)
+enum { MOST_TAPS = 4, MOST_WORDS = 4 * MOST_TAPS };
+
+/* Gathers all that the taps hold, row by row. */
+VISUM_INLINE void gather_taps(vs32 words[][MOST_WORDS], const corners *at, int taps,
+                              int64_t pixel_bytes)
+{
+    for (int j = 0; j < taps; j++)
+        for (int64_t i = 0; i < taps * pixel_bytes; i += BLOCK_BYTES)
+            vs32_gather_blocks(words[j] + i / 4, at->image + j * at->stride + i, at->offsets);
+}
+
+VISUM_INLINE vs32 sample_channel(vs32 words[][MOST_WORDS], const corners *at, int64_t c,
+                                 int64_t channels, int taps, visum_type type)
 {
     if (taps == 1)
-        return gather_bits(at->image, at->offsets, c, type);
-    vf32 rows[4], sum = {0};
+        return gathered_bits(words[0], c, type);
+    vf32 rows[MOST_TAPS], sum = {0};
+    VISUM_UNROLL
     for (int j = 0; j < taps; j++) {
-        vf32 values[4];
+        vf32 values[MOST_TAPS];
         rows[j] = vf32_splat(0);
         VISUM_UNROLL
         for (int i = 0; i < taps; i++) {
-            values[i] = gather_values(at->image + j * at->stride + i * at->pixel_bytes, at->offsets,
-                                      c, type);
+            values[i] = gathered_values(words[j], i * channels + c, type);
             rows[j] += cubic_lanes(i, at->x) * values[i];
         }
         rows[j] = taps == 2 ? between_lanes(values[0], values[1], at->x) : rows[j];
@@ -120,11 +134,12 @@ VISUM_INLINE vs32 blend_bytes(const corners *at, int channels)
     vs32 sums[4], pixels = {0};
     VISUM_UNROLL
     for (int j = 0; j < 2; j++) {
-        const vu32 first = (vu32)vs32_gather_bytes(at->image + j * at->stride, at->offsets);
-        const vu32 second =
-            channels <= 2
-                ? first >> 8 * channels
-                : (vu32)vs32_gather_bytes(at->image + j * at->stride + channels, at->offsets);
+        vs32 words[4];
+        vs32_gather_blocks(words, at->image + j * at->stride, at->offsets);
+        const vu32 first = (vu32)words[0];
+        const vu32 second = channels <= 2   ? first >> 8 * channels
+                            : channels == 3 ? first >> 24 | (vu32)words[1] << 8
+                                            : (vu32)words[1];
         const vu32 low = (first & 0xffff) | second << 16,
                    high = first >> 16 | (second & 0xffff0000);
         VISUM_UNROLL
@@ -170,9 +185,12 @@ VISUM_INLINE void store_lanes(uint8_t *to, const warp_args *args, const corners 
                     count, channels);
         return;
     }
+    vs32 words[MOST_TAPS][MOST_WORDS];
+    if (!is_constant)
+        gather_taps(words, at, taps, (int64_t)args->channels * visum_sample_size(type));
     for (int c = 0; c < args->channels; c++) {
-        const vs32 bits =
-            is_constant ? vs32_splat((int32_t)args->outside[c]) : sample_channel(at, c, taps, type);
+        const vs32 bits = is_constant ? vs32_splat((int32_t)args->outside[c])
+                                      : sample_channel(words, at, c, args->channels, taps, type);
         if (args->channels == 1)
             vs32_store_samples(to, type, bits, count);
         for (int64_t i = 0; args->channels > 1 && i < visum_min(count, LANES32); i++)
@@ -190,11 +208,23 @@ static inner_area find_inner_area(const warp_args *args, int taps)
 {
     const int64_t pixel_bytes = (int64_t)args->channels * visum_sample_size(args->type);
     const int64_t stride = visum_max(llabs(args->src.row_stride), 1),
-                  slack = visum_div_up(-pixel_bytes & 3, pixel_bytes);
+                  columns =
+                      visum_div_up(visum_round_up(taps * pixel_bytes, BLOCK_BYTES), pixel_bytes);
     return (inner_area){
-        taps > 4 ? 0 : (int32_t)(args->src.width - taps + 1 - slack),
+        taps > MOST_TAPS ? 0 : (int32_t)(args->src.width - columns + 1),
         (int32_t)(args->src.height - taps + 1),
         (int32_t)visum_min((INT32_MAX - args->src.width * pixel_bytes) / stride, args->src.height)};
+}
+
+/* The processor cannot foresee a path across the source's rows. */
+VISUM_INLINE void fetch_ahead(const warp_args *args, const warp_matrix *matrix, int64_t image,
+                              int32_t x, int32_t y, int64_t pixel_bytes)
+{
+    const position at = map_position(args, matrix, image, x, y, args->kind);
+    prefetch((uintptr_t)visum_row(&args->src, image, 0),
+             (int64_t)((uint64_t)(int64_t)tame(at.y) * (uint64_t)args->src.row_stride) +
+                 (int64_t)tame(at.x) * pixel_bytes);
+    prefetch((uintptr_t)visum_row(&args->dst, image, y), x * pixel_bytes);
 }
 
 VISUM_INLINE void warp_row(const warp_args *args, int64_t image, int32_t first, int32_t end,
@@ -207,6 +237,7 @@ VISUM_INLINE void warp_row(const warp_args *args, int64_t image, int32_t first, 
                   stride = args->src.row_stride;
     const int32_t width = (int32_t)args->src.width, height = (int32_t)args->src.height,
                   reach = (taps - 1) / 2;
+    const int32_t later = (int32_t)visum_min(y + ROWS_AHEAD, args->dst.height - 1);
     uint8_t *row = visum_row(&args->dst, image, y);
     for (int32_t x = first; x < end; x += LANES32) {
         const positions at = find_positions(args, &matrix, image, x, y, end - x);
@@ -217,16 +248,15 @@ VISUM_INLINE void warp_row(const warp_args *args, int64_t image, int32_t first, 
             inner.rows == height ? 0 : visum_clamp32(top[0] - inner.rows / 2, 0, height - 1);
         const vs32 inside = (left >= 0) & (left < inner.width) & (top >= base) &
                             (top < visum_min32(inner.height, base + inner.rows));
-        const corners taken = {
-            visum_row(&args->src, image, base),
-            stride,
-            pixel_bytes,
-            (vs32)((vu32)(top - base) * (uint32_t)stride + (vu32)left * (uint32_t)pixel_bytes) &
-                inside,
-            u.fraction,
-            v.fraction};
+        int32_t offsets[LANES32];
+        vs32_store_for_scalars(offsets, (vs32)((vu32)(top - base) * (uint32_t)stride +
+                                               (vu32)left * (uint32_t)pixel_bytes) &
+                                            inside);
+        const corners taken = {visum_row(&args->src, image, base), stride, offsets, u.fraction,
+                               v.fraction};
+        fetch_ahead(args, &matrix, image, x, later, pixel_bytes);
         uint32_t rest = vs32_signs(~inside);
-        if (rest != (1U << LANES32) - 1 && taps <= 4 && base < inner.height) {
+        if (rest != (1U << LANES32) - 1 && taps <= MOST_TAPS && base < inner.height) {
             store_lanes(row + x * pixel_bytes, args, &taken, false, end - x, taps, type, channels);
         } else if (args->border == VISUM_BORDER_CONSTANT) {
             store_lanes(row + x * pixel_bytes, args, &taken, true, end - x, taps, type, channels);

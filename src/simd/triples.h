@@ -1,7 +1,7 @@
-/* Between pixels of three bytes and planes, which compilers do badly. For *_simd.c files. Each
- * function takes whole vectors of pixels, and returns how many pixels those were. */
-#ifndef VISUM_OPS_ARITH_TRIPLES_H
-#define VISUM_OPS_ARITH_TRIPLES_H
+/* Between pixels of three bytes and planes, which compilers do badly. The functions with a count
+ * take whole vectors of pixels, and return how many pixels those were. */
+#ifndef VISUM_SIMD_TRIPLES_H
+#define VISUM_SIMD_TRIPLES_H
 
 #include "simd/blocks.h"
 
@@ -40,23 +40,27 @@ static inline int64_t gather_triples(uint8_t *plane, const uint8_t *pixels, int6
     return whole;
 }
 
+VISUM_INLINE void store_triples(uint8_t *pixels, vu8 a, vu8 b, vu8 c)
+{
+    vu8 spread[] = {a, b, c};
+    VISUM_UNROLL
+    for (int i = 0; i < 3; i++) /* modulo 16, 11 is the inverse of 3 */
+        spread[i] = vu8_lookup(spread[i], (places_in_block() - (uint8_t)i) * 11 & 15);
+    VISUM_UNROLL
+    for (int64_t i = 0; i < 3; i++)
+        vu8_store_blocks(pixels + i * BLOCK_BYTES, TRIPLE_BYTES,
+                         (spread[0] & channel_places(0, (int)i)) |
+                             (spread[1] & channel_places(1, (int)i)) |
+                             (spread[2] & channel_places(2, (int)i)));
+}
+
 static inline int64_t interleave_triples(uint8_t *pixels, const void *const *planes, int64_t count)
 {
     const uint8_t *const from[] = {planes[0], planes[1], planes[2]};
     const int64_t whole = VECTOR_HAS_LOOKUP ? count & -(int64_t)VECTOR_BYTES : 0;
-    for (int64_t x = 0; x < whole; x += VECTOR_BYTES) {
-        vu8 spread[3];
-        VISUM_UNROLL
-        for (int c = 0; c < 3; c++) /* modulo 16, 11 is the inverse of 3 */
-            spread[c] =
-                vu8_lookup(vu8_load(from[c] + x), (places_in_block() - (uint8_t)c) * 11 & 15);
-        VISUM_UNROLL
-        for (int64_t i = 0; i < 3; i++)
-            vu8_store_blocks(pixels + 3 * x + i * BLOCK_BYTES, TRIPLE_BYTES,
-                             (spread[0] & channel_places(0, (int)i)) |
-                                 (spread[1] & channel_places(1, (int)i)) |
-                                 (spread[2] & channel_places(2, (int)i)));
-    }
+    for (int64_t x = 0; x < whole; x += VECTOR_BYTES)
+        store_triples(pixels + 3 * x, vu8_load(from[0] + x), vu8_load(from[1] + x),
+                      vu8_load(from[2] + x));
     return whole;
 }
 
