@@ -1,19 +1,70 @@
 #include "ops/color/color.h"
 #include "ops/color/pixels_simd.h"
 
+VISUM_INLINE whole_color color_at(const pixel_planes *planes, int64_t i)
+{
+    return (whole_color){planes->of[0][i], planes->of[1][i], planes->of[2][i]};
+}
+
+VISUM_INLINE void set_color(pixel_planes *planes, int64_t i, whole_color color)
+{
+    planes->of[0][i] = color.a;
+    planes->of[1][i] = color.b;
+    planes->of[2][i] = color.c;
+}
+
+static void look_up_colors(pixel_planes *planes, int64_t count, const int32_t *table)
+{
+    for (int64_t i = 0; i < count; i += LANES32)
+        for (int p = 0; p < 3; p++)
+            vs32_store(planes->of[p] + i, vs32_gather(table, vs32_load(planes->of[p] + i)));
+}
+
+/* Where eight vectors hold the table, two entries to a lane, picking from those beats gathering. */
+static void linearize_colors(pixel_planes *planes, int64_t count, const int32_t *table)
+{
+    if (16 * LANES32 != 256) {
+        look_up_colors(planes, count, table);
+        return;
+    }
+    vs32 held[8];
+    for (int64_t k = 0; k < 8; k++)
+        held[k] = vs32_load(table + k * LANES32) | vs32_load(table + 128 + k * LANES32) << 16;
+    for (int64_t i = 0; i < count; i += LANES32)
+        for (int p = 0; p < 3; p++) {
+            const vs32 byte = vs32_load(planes->of[p] + i), index = byte & 31;
+            vs32 both = vs32_pick(held[0], held[1], index);
+            VISUM_UNROLL
+            for (int k = 2; k < 8; k += 2)
+                both = vs32_select((byte & 96) == 16 * k, vs32_pick(held[k], held[k + 1], index),
+                                   both);
+            vs32_store(planes->of[p] + i, both >> (byte >> 3 & 16) & 0xffff);
+        }
+}
+
+/* In passes, since compilers gather lane by lane. The lanes past `count` hold bytes too. */
+static void bytes_to_lab(pixel_planes *planes, int64_t count, const int32_t *table)
+{
+    count = visum_round_up(count, LANES32);
+    linearize_colors(planes, count, table + LAB_LINEAR);
+    for (int64_t i = 0; i < count; i++)
+        set_color(planes, i, shares_of_white(color_at(planes, i)));
+    look_up_colors(planes, count, table + LAB_F);
+    for (int64_t i = 0; i < count; i++)
+        set_color(planes, i, lab_from_curves(color_at(planes, i)));
+}
+
 VISUM_INLINE void step_planes(pixel_planes *restrict planes, int64_t count,
                               const int32_t *restrict table, visum_color_space space, bool to_rgb,
                               visum_type type)
 {
-    VISUM_INDEPENDENT
-    for (int64_t i = 0; i < count; i++) {
-        const whole_color color = convert_step(
-            space, to_rgb, (whole_color){planes->of[0][i], planes->of[1][i], planes->of[2][i]},
-            type, table);
-        planes->of[0][i] = color.a;
-        planes->of[1][i] = color.b;
-        planes->of[2][i] = color.c;
+    if (space == VISUM_COLOR_LAB && !to_rgb && type == VISUM_U8) {
+        bytes_to_lab(planes, count, table);
+        return;
     }
+    VISUM_INDEPENDENT
+    for (int64_t i = 0; i < count; i++)
+        set_color(planes, i, convert_step(space, to_rgb, color_at(planes, i), type, table));
 }
 
 /* These make the space, the direction and the type constants of the loop. */

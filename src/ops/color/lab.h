@@ -166,15 +166,28 @@ VISUM_INLINE int32_t lab_byte(int32_t value)
     return visum_clamp32(descale(value, 15), 0, 255);
 }
 
-/* From linear light in 2040ths. */
+/* From linear light to X, Y and Z as shares of white's, all in 2040ths. */
+VISUM_INLINE whole_color shares_of_white(whole_color rgb)
+{
+    const whole_color xyz = {descale(1777 * rgb.a + 1541 * rgb.b + 778 * rgb.c, 12),
+                             descale(871 * rgb.a + 2929 * rgb.b + 296 * rgb.c, 12),
+                             descale(73 * rgb.a + 448 * rgb.b + 3575 * rgb.c, 12)};
+    return xyz;
+}
+
+VISUM_INLINE whole_color lab_from_curves(whole_color f)
+{
+    const whole_color lab = {lab_byte(296 * f.b - 1336934),
+                             lab_byte(500 * (f.a - f.b) + 128 * 32768),
+                             lab_byte(200 * (f.b - f.c) + 128 * 32768)};
+    return lab;
+}
+
 VISUM_INLINE whole_color lab_from_linear(const int32_t *table, whole_color rgb)
 {
-    const int32_t fx = table[LAB_F + descale(1777 * rgb.a + 1541 * rgb.b + 778 * rgb.c, 12)];
-    const int32_t fy = table[LAB_F + descale(871 * rgb.a + 2929 * rgb.b + 296 * rgb.c, 12)];
-    const int32_t fz = table[LAB_F + descale(73 * rgb.a + 448 * rgb.b + 3575 * rgb.c, 12)];
-    const whole_color lab = {lab_byte(296 * fy - 1336934), lab_byte(500 * (fx - fy) + 128 * 32768),
-                             lab_byte(200 * (fy - fz) + 128 * 32768)};
-    return lab;
+    const whole_color xyz = shares_of_white(rgb);
+    const whole_color f = {table[LAB_F + xyz.a], table[LAB_F + xyz.b], table[LAB_F + xyz.c]};
+    return lab_from_curves(f);
 }
 
 VISUM_INLINE int32_t undo_whole_curve(int32_t f)

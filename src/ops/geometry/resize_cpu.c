@@ -35,8 +35,6 @@ static void pick_band(const void *context, int64_t index, int worker)
 void visum_resize_cpu(visum_call *call, resize_task task)
 {
     const visum_image *src = &call->in[0];
-    visum_fill_axis_table(call, &task.x, task.in_integers);
-    visum_fill_axis_table(call, &task.y, task.in_integers);
     resize_work work = {task, visum_view_of(src), visum_view_of(&call->out[0]), src->channels,
                         src->type};
     const double row_elements =
@@ -46,6 +44,12 @@ void visum_resize_cpu(visum_call *call, resize_task task)
                                    16 * (task.y.axis.taps - 1) / task.y.axis.scale);
     work.bands = visum_div_up(work.dst.height, work.band_rows);
     const int64_t jobs = work.bands * work.dst.batch;
+    if (block_factor(&task) == 2) {
+        visum_parallel(call, jobs, visum_halve_band_for(call), &work);
+        return;
+    }
+    visum_fill_axis_table(call, &work.task.x, task.in_integers);
+    visum_fill_axis_table(call, &work.task.y, task.in_integers);
     if (!task.in_integers && is_nearest(task.x.axis.filter)) {
         visum_parallel(call, jobs, pick_band, &work);
         return;

@@ -40,4 +40,7 @@ static inline int64_t ring_rows(const resize_work *work)
 VISUM_SIMD_DECLARE(void, visum_plan_resize_rows, (visum_call * call, resize_work *work))
 VISUM_SIMD_DECLARE_JOB(visum_resize_band)
 
+/* For a block_factor() of 2. It needs no tables. */
+VISUM_SIMD_DECLARE_JOB(visum_halve_band)
+
 #endif

@@ -18,21 +18,11 @@ BLOCKS_MODULES(DECLARE)
 extern const visum_module visum_module_resample, visum_module_resample_bytes1,
     visum_module_resample_bytes2, visum_module_resample_bytes3, visum_module_resample_bytes4;
 
-static bool takes_blocks(const axis_table *table, int32_t factor)
-{
-    const resize_axis *axis = &table->axis;
-    return axis->src == factor * table->count && table->count == axis->dst &&
-           (axis->filter % FILTER_PILLOW == VISUM_AREA ||
-            (axis->filter == VISUM_LINEAR && factor == 2));
-}
-
 static bool launch_blocks(visum_call *call, const resize_task *task)
 {
     static const visum_module *const modules[] = {BLOCKS_MODULES(ADDRESS)};
-    const int32_t factor = task->x.axis.src / task->x.axis.dst,
-                  channels = (int32_t)call->in[0].channels;
-    if (!task->in_integers || channels == 2 || factor < 2 || factor > BLOCKS_MAX_FACTOR ||
-        !takes_blocks(&task->x, factor) || !takes_blocks(&task->y, factor))
+    const int32_t factor = block_factor(task), channels = (int32_t)call->in[0].channels;
+    if (channels == 2 || factor < 2 || factor > BLOCKS_MAX_FACTOR)
         return false;
     const int threads = BLOCKS_THREADS(factor);
     const visum_size tile = {128 * BLOCKS_WORDS(channels) * factor,

@@ -32,6 +32,23 @@ typedef struct resize_task {
     float_rounding rounding;
 } resize_task;
 
+static inline bool takes_blocks(const axis_table *table, int32_t factor)
+{
+    const resize_axis *axis = &table->axis;
+    return axis->src == factor * table->count && table->count == axis->dst &&
+           (axis->filter % FILTER_PILLOW == VISUM_AREA ||
+            (axis->filter == VISUM_LINEAR && factor == 2));
+}
+
+/* The side of the blocks of u8 whose means are the results; or 0. */
+static inline int32_t block_factor(const resize_task *task)
+{
+    const int32_t factor = task->x.axis.src / task->x.axis.dst;
+    return task->in_integers && takes_blocks(&task->x, factor) && takes_blocks(&task->y, factor)
+               ? factor
+               : 0;
+}
+
 /* Gives a table memory on the host, and fills it. */
 void visum_fill_axis_table(visum_call *call, axis_table *table, bool in_integers);
 
