@@ -4,12 +4,11 @@
 
 #include "ops/color/yuv_host.h"
 
+#define BY_CHANNELS(X, name) X(name##1) X(name##2) X(name##3) X(name##4)
 #define MODULES(X)                                                                                 \
     X(convert_color_wide)                                                                          \
-    X(convert_color_plain1)                                                                        \
-    X(convert_color_plain2)                                                                        \
-    X(convert_color_plain3) X(convert_color_plain4) X(convert_color_steps1)                        \
-        X(convert_color_steps2) X(convert_color_steps3) X(convert_color_steps4)
+    BY_CHANNELS(X, convert_color_plain) BY_CHANNELS(X, convert_color_to3_from)                     \
+        X(convert_color_to1_from3) X(convert_color_to2_from3) X(convert_color_to4_from3)
 #define DECLARE(name) extern const visum_module visum_module_##name;
 #define ADDRESS(name) &visum_module_##name,
 
@@ -107,8 +106,12 @@ static void launch(visum_call *call, color_args *args)
     static const visum_module *const modules[] = {MODULES(ADDRESS)};
     const bool is_plain = args->source == VISUM_COLOR_RGB &&
                           (args->target == VISUM_COLOR_RGB || args->target == VISUM_COLOR_GRAY);
+    /* With steps, one side has three channels. */
     const visum_module *module =
-        modules[args->type != VISUM_U8 ? 0 : args->src_channels + (is_plain ? 0 : 4)];
+        modules[args->type != VISUM_U8    ? 0
+                : is_plain                ? args->src_channels
+                : args->dst_channels == 3 ? 4 + args->src_channels
+                                          : 8 + visum_min32(args->dst_channels, 3)];
     visum_grid grid = plan_color_tiles(&args->grid, &args->src, args->type == VISUM_U8 ? 128 : 32);
     grid.shared_bytes =
         !args->table ? 0 : 4 * (args->target == VISUM_COLOR_LAB ? LAB_FY : LAB_TABLE_SIZE - LAB_FY);
@@ -249,7 +252,8 @@ const visum_op_def visum_op_def_convert_color = {
                                     "source=rgb|bgra target=gray" NO_FRAME,
                                     "source=" PLAIN " target=" OTHER NO_FRAME,
                                     "source=rgb|gray|gray_alpha target=" OTHER NO_FRAME,
-                                    "source=" OTHER " target=rgb|bgra|gray|" OTHER NO_FRAME,
+                                    "source=" OTHER " target=rgb|" OTHER NO_FRAME,
+                                    "source=" OTHER " target=bgra|gray|gray_alpha" NO_FRAME,
                                     "source=yuyv|nv12|nv21|i420 target=rgb|bgr|rgba|bgra",
                                     "source=rgb|bgr|rgba|bgra target=yuyv|nv12|nv21|i420", NULL},
     .bench = convert_color_bench,

@@ -1,8 +1,11 @@
-/* convert_color: for u8 with CHANNELS channels, which is PLAIN if it needs no step but to gray; or
- * with none, for wider samples. */
+/* convert_color: for u8 with CHANNELS channels, or with none, for wider samples. Those that need
+ * steps other than to gray have a module for each count of the RESULT's channels, which keeps the
+ * driver's compiling short. */
 #include "ops/color/pixels_device.h"
 
 #if CHANNELS
+
+enum { PLAIN = !RESULT };
 
 VISUM_INLINE uint32_t convert_word(const color_args *args, uint32_t pixel, const int32_t *table)
 {
@@ -79,10 +82,12 @@ VISUM_KERNEL(KERNEL, color_args, COLOR_THREADS, 5)
     const bool is_usual = CHANNELS > 2 && args.source == VISUM_COLOR_RGB;
     if (PLAIN && is_usual && args.dst_channels == 1)
         convert_to(args, VISUM_COLOR_GRAY, tile, words, table);
-    else if (!PLAIN && is_usual && args.target == VISUM_COLOR_LAB)
+    else if (RESULT == 3 && is_usual && args.target == VISUM_COLOR_LAB)
         convert_to(args, VISUM_COLOR_LAB, tile, words, table);
-    else if (!PLAIN && is_usual && args.target == VISUM_COLOR_HSV)
+    else if (RESULT == 3 && is_usual && args.target == VISUM_COLOR_HSV)
         convert_to(args, VISUM_COLOR_HSV, tile, words, table);
+    else if (RESULT)
+        convert_rows(&args, tile, words, table, RESULT, 1);
     else if (args.dst_channels == 3)
         convert_rows(&args, tile, words, table, 3, 1);
     else if (args.dst_channels == 4)

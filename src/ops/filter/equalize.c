@@ -4,7 +4,7 @@
 #include "core/move.h"
 #include "ops/filter/equalize_cpu.h"
 
-extern const visum_module visum_module_tone;
+extern const visum_module visum_module_tone, visum_module_tone_look_up, visum_module_tone_blend;
 
 enum {
     MAX_TILES = 256,
@@ -152,8 +152,9 @@ static void equalize_on_gpu(visum_call *call, equalize_args *args)
                  (visum_grid){tiles * args->parts, COUNT_THREADS, (int64_t)256 * 32 * 4}, args);
     visum_launch(call, &visum_module_tone, "tone_table", (visum_grid){tiles, EQUALIZE_THREADS, 128},
                  args);
-    visum_launch(call, &visum_module_tone, args->is_adaptive ? "tone_blend" : "tone_look_up",
-                 (visum_grid){blocks, EQUALIZE_THREADS, 0}, args);
+    const visum_module *last =
+        args->is_adaptive ? &visum_module_tone_blend : &visum_module_tone_look_up;
+    visum_launch(call, last, last->name, (visum_grid){blocks, EQUALIZE_THREADS, 0}, args);
 }
 
 /* So many images at a time as keeps the tables small. */
