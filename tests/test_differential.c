@@ -15,7 +15,7 @@
 #include "support/kernels.h"
 #include "support/poison.h"
 
-enum { MAX_DEVICES = 8, MAX_FAILURES = 10, MAX_EXTRA_ROUNDS = 12 };
+enum { MAX_DEVICES = 8, MAX_FAILURES = 10, MAX_EXTRA_ROUNDS = 40 };
 
 typedef struct device {
     const char *name;
@@ -30,7 +30,7 @@ static struct {
 } settings = {.seed = 1, .only_case = -1, .expression = -1, .scale = 1};
 
 static device devices[MAX_DEVICES];
-static int device_count, failures;
+static int device_count, failures, present_op /* its index */;
 static visum_stream *reference;
 
 /* What is running, ready to print even from a signal handler. */
@@ -84,7 +84,7 @@ static void note_path(void *context, const char *path)
     device *on = context;
     kernel_record *kernel = is_gpu(on) ? find_kernel_record(path) : NULL;
     if (kernel)
-        kernel->launched = true;
+        kernel->launched = kernel->launched_by[present_op] = true;
     if (kernel || (is_gpu(on) && strcmp(path, "expression") == 0) ||
         strcmp(path, on->name + strlen("cpu:")) == 0)
         on->fast_paths++;
@@ -371,16 +371,25 @@ static bool is_idle(const kernel_record *kernel)
              (starts_with(kernel->name, "expression_") || starts_with(kernel->name, "normalize_")));
 }
 
-/* A module is taken to serve the operations whose names open its own; if none does, any. */
-static bool may_launch(const visum_op *op, const kernel_record *kernel)
+/* Kernels are of one family if their modules' names agree up to the first digit. */
+static bool are_related(const kernel_record *a, const kernel_record *b)
 {
-    bool claimed = false;
-    for (int i = 0; visum_op_at(i); i++)
-        claimed |= starts_with(kernel->module->name, visum_op_at(i)->name);
-    return !claimed || starts_with(kernel->module->name, op->name);
+    return strncmp(a->module->name, b->module->name, strcspn(a->module->name, "0123456789")) == 0;
 }
 
-static bool may_launch_idle_kernel(const visum_op *op)
+/* A family is taken to serve the operations that have launched any of it; if none has, any. */
+static bool may_launch(int op, const kernel_record *kernel)
+{
+    bool claimed = false;
+    for (const kernel_record *other = kernel_records(); other->module; other++) {
+        if (other->launched_by[op] && are_related(kernel, other))
+            return true;
+        claimed |= other->launched && are_related(kernel, other);
+    }
+    return !claimed;
+}
+
+static bool may_launch_idle_kernel(int op)
 {
     for (const kernel_record *kernel = kernel_records(); kernel->module; kernel++)
         if (is_idle(kernel) && may_launch(op, kernel))
@@ -392,10 +401,9 @@ static bool may_launch_idle_kernel(const visum_op *op)
 static void launch_every_kernel(void)
 {
     for (int extra = 0; extra < MAX_EXTRA_ROUNDS; extra++)
-        for (int i = 0; visum_op_at(i) && !failures; i++)
-            if (may_launch_idle_kernel(visum_op_at(i)))
-                run_rounds(visum_op_def_of(visum_op_at(i)), visum_max(settings.rounds, 4) + extra,
-                           1);
+        for (present_op = 0; tested_op(present_op) && !failures; present_op++)
+            if (may_launch_idle_kernel(present_op))
+                run_rounds(tested_op(present_op), visum_max(settings.rounds, 4) + extra, 1);
     if (failures)
         return;
     for (const kernel_record *kernel = kernel_records(); kernel->module; kernel++)
@@ -423,10 +431,10 @@ static int first_expression(void)
 
 static void run_operations(void)
 {
-    for (int i = 0; tested_op(i); i++)
-        if (!settings.op_name || strcmp(settings.op_name, tested_op(i)->info.name) == 0)
-            if (settings.expression < 0 || i == first_expression() + settings.expression)
-                run_chosen(tested_op(i));
+    for (present_op = 0; tested_op(present_op); present_op++)
+        if (!settings.op_name || strcmp(settings.op_name, tested_op(present_op)->info.name) == 0)
+            if (settings.expression < 0 || present_op == first_expression() + settings.expression)
+                run_chosen(tested_op(present_op));
     if (!settings.op_name && is_gpu(&devices[device_count - 1]))
         launch_every_kernel();
 }

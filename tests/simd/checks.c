@@ -180,7 +180,8 @@ static void check_packing(const lanes *a, const lanes *b)
         int32_t word = 0;
         memcpy(&word, a->u8 + offsets[i], sizeof word);
         EXPECT(vs32_gather_bytes(at_end(a, VECTOR_BYTES), offsets)[i] == word);
-        EXPECT((vs32_signs(x) >> i & 1) == (x[i] < 0) && !(vs32_signs(x) >> LANES32));
+        /* gcc 12.2 miscompiles the comparison of a tested bit with `x[i] < 0`. */
+        EXPECT((vs32_signs(x) & (1U << i | ~0U << LANES32)) == a->u32[i] >> 31 << i);
     }
 }
 

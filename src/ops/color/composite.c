@@ -115,6 +115,7 @@ const visum_op_def visum_op_def_composite = {
     .reference = composite_reference,
     .cpu = composite_cpu,
     .gpu = composite_gpu,
+    .trials = (const char *const[]){"", NULL},
     .bench = composite_bench,
     .suit = suit_composite,
 };

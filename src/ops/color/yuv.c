@@ -273,6 +273,8 @@ static const visum_option yuv_options[] = {
     YUV_OPTIONS(yuv),
 };
 
+static const char *const every_choice[] = {"", NULL};
+
 #define YUV_OP(operation, format, text, input_count, output_count, ...)                            \
     const visum_op_def visum_op_def_##operation = {                                                \
         .info = {#operation, text,                                                                 \
@@ -284,6 +286,7 @@ static const visum_option yuv_options[] = {
         .reference = convert_planes,                                                               \
         .cpu = convert_planes,                                                                     \
         .gpu = convert_planes,                                                                     \
+        .trials = every_choice,                                                                    \
         __VA_ARGS__}
 
 #define LUMA_INPUT                                                                                 \

@@ -129,7 +129,7 @@ const visum_op_def visum_op_def_gaussian_blur = {
     .cpu = gaussian_blur,
     .gpu = gaussian_blur,
     .trials = (const char *const[]){"size=3 value=0..300", "size=5x1|3|5 sigma=0|0.9..2",
-                                    "size=7 sigma=0|1..3 value=77",
+                                    "size=7 sigma=0|1..3 value=77", "size=9|15 sigma=0|1..3",
                                     "sigma=0.1..3 sigma_y=0..2 value=-9..300", NULL},
     .bench = gaussian_blur_bench,
 };
@@ -188,9 +188,9 @@ const visum_op_def visum_op_def_box_blur = {
     .reference = box_blur,
     .cpu = box_blur,
     .gpu = box_blur,
-    .trials =
-        (const char *const[]){"size=1..7x1..7 value=0..300", "size=3..24x3..24 anchor=0..2x0..2",
-                              "size=60..280x1..3 value=200", "size=1..3x60..280", NULL},
+    .trials = (const char *const[]){"size=3|5|7", "size=1..7x1..7 value=0..300",
+                                    "size=3..24x3..24 anchor=0..2x0..2",
+                                    "size=60..280x1..3 value=200", "size=1..3x60..280", NULL},
     .bench = box_blur_bench,
 };
 

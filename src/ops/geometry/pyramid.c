@@ -139,6 +139,7 @@ const visum_op_def visum_op_def_pyr_up = {
     .reference = pyr_up,
     .cpu = pyr_up,
     .gpu = pyr_up,
+    .trials = (const char *const[]){"", NULL},
     .bench = pyr_up_bench,
 };
 

@@ -234,7 +234,8 @@ const visum_op_def visum_op_def_resize = {
         (const char *const[]){"scale=[1..2x1]0.5|0.4..2.5", "size=1..70x1..40",
                               "size=1..3|100..300x1..3", "scale=[1]0.5 interpolation=linear|area",
                               "scale=[1]0.33333333 interpolation=area",
-                              "scale=[1]0.25 interpolation=area", NULL},
+                              "scale=[1]0.25 interpolation=area",
+                              "scale=[1]0.54..0.62 interpolation=linear|area", NULL},
     .bench = resize_bench,
     .suit = suit_resize,
 };
