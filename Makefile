@@ -5,9 +5,9 @@ CMAKE_FLAGS ?=
 BENCH_FLAGS ?=
 
 VENV := build/venv
-BUILD_PACKAGES := gcc libc6-dev clang cmake ninja-build pkg-config zlib1g-dev libpng-dev \
-    libjpeg-dev libexif-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) g++ libcmocka-dev python3-venv python3-dev
+BUILD_PACKAGES := gcc libc6-dev clang cmake ninja-build pkg-config zlib1g-dev libexpat1-dev \
+    libpng-dev libjpeg-dev libexif-dev
+TEST_PACKAGES := $(BUILD_PACKAGES) g++ libcmocka-dev python3-venv python3-dev opencv-data
 
 # The package needs Python 3.11.
 PYTHON_IS_NEW := python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'
@@ -22,6 +22,7 @@ release:
 	cmake --build build/release
 
 demo: release
+	@scripts/require opencv-data
 	build/release/bin/demo examples/astronaut.png build/noisy.png build/denoised.png
 
 install: release

@@ -111,7 +111,7 @@ static void measure_latency(measurements *to, const rotation *ring, const method
 {
     const workload *work = ring->work;
     for (int i = 0; i < work->op->info.output_count; i++)
-        if (!visum_is_small_result(&work->op->outputs[i]))
+        if (!visum_is_small(&work->op->outputs[i]))
             return;
     fetching fetch = {ring};
     for (int i = 0; i < work->op->info.output_count; i++)

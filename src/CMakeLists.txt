@@ -1,5 +1,8 @@
 # libvisum. Each .c file of these folders is part of it, and each *_simd.c once per instruction set.
 file(GLOB sources CONFIGURE_DEPENDS core/*.c cuda/*.c ops/*/*.c)
+if(NOT VISUM_CASCADE_FILES)
+    list(FILTER sources EXCLUDE REGEX "/detect/(load|parse|xml)\\.c$")
+endif()
 set(simd_sources ${sources})
 list(FILTER sources EXCLUDE REGEX "_simd\\.c$")
 list(FILTER simd_sources INCLUDE REGEX "_simd\\.c$")
@@ -12,6 +15,7 @@ set_source_files_properties(core/status.c PROPERTIES
 set_source_files_properties(ops/arith/shortcuts_simd.c ops/filter/bilateral_simd.c
                             ops/filter/canny_simd.c ops/color/convert_simd.c
                             ops/color/composite_simd.c ops/color/demosaic_simd.c
+                            ops/detect/detect_simd.c
                             PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 set_source_files_properties(ops/arith/tiles_simd.c PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-funroll-loops")
@@ -97,8 +101,10 @@ visum_add_kernels(integral_bands64 ops/stats/integral_bands.cu BITS=64)
 visum_add_kernels(integral_lines ops/stats/integral_lines.cu)
 visum_add_kernels(rect_stddev ops/stats/rect_stddev.cu)
 visum_add_kernels(compact ops/stats/compact.cu)
+visum_add_kernels(rectangles ops/draw/rectangles.cu)
 
 include(ops/color/kernels.cmake)
+include(ops/detect/kernels.cmake)
 include(ops/filter/kernels.cmake)
 include(ops/geometry/kernels.cmake)
 
@@ -107,11 +113,19 @@ visum_embed_kernels(visum-objects)
 set(system_libraries -pthread m ${CMAKE_DL_LIBS})
 set(system_flags "-pthread -lm -ldl")
 if(NOT VISUM_KERNEL_COMPILER STREQUAL none)
+    target_compile_definitions(visum-objects PRIVATE VISUM_HAS_KERNELS)
+endif()
+if(VISUM_CASCADE_FILES OR NOT VISUM_KERNEL_COMPILER STREQUAL none)
     find_package(ZLIB REQUIRED)
     target_include_directories(visum-objects SYSTEM PRIVATE ${ZLIB_INCLUDE_DIRS})
-    target_compile_definitions(visum-objects PRIVATE VISUM_HAS_KERNELS)
     list(APPEND system_libraries ${ZLIB_LIBRARIES})
     string(APPEND system_flags " -lz")
+endif()
+if(VISUM_CASCADE_FILES)
+    find_package(EXPAT REQUIRED)
+    target_include_directories(visum-objects SYSTEM PRIVATE ${EXPAT_INCLUDE_DIRS})
+    list(APPEND system_libraries ${EXPAT_LIBRARIES})
+    string(APPEND system_flags " -lexpat")
 endif()
 visum_add_library(visum
     DESCRIPTION ${PROJECT_DESCRIPTION}

@@ -335,7 +335,8 @@ static void check_paths(const visum_op_def *op, device *on)
     if (on->foreign_paths)
         fail("%s took a path on %s that belongs to another device", op->info.name, on->name);
     const bool may_run = !is_gpu(on) || !standin() || standin_can_run(op);
-    if (may_run && !on->fast_paths && !(op->flags & VISUM_OP_MOVES))
+    if (may_run && !on->fast_paths &&
+        !(op->flags & (VISUM_OP_MOVES | (is_gpu(on) ? 0 : VISUM_OP_SCALAR))))
         fail("%s never took the fast path of %s", op->info.name, on->name);
     on->fast_paths = on->foreign_paths = 0;
 }
@@ -488,6 +489,7 @@ static void open_devices(void)
 
 static void close_devices(void)
 {
+    release_tested_ops();
     visum_stream_destroy(reference);
     for (int i = 0; i < device_count; i++)
         visum_stream_destroy(devices[i].stream);

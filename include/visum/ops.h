@@ -14,12 +14,13 @@ typedef int32_t visum_operand_kind;
 enum {
     VISUM_OPERAND_IMAGE = 0,
     VISUM_OPERAND_MASK = 1,   /* u8, the size of the first input; one may serve a whole batch */
-    VISUM_OPERAND_VECTOR = 2, /* a small result, with a value or a row for each channel */
+    VISUM_OPERAND_VECTOR = 2, /* small, with a value or a row for each channel or box */
     VISUM_OPERAND_SCALAR = 3, /* a small result of width 1 */
     VISUM_OPERAND_VALUE = 4,  /* an input that is an image or a visum_scalar() */
     VISUM_OPERAND_TABLE = 5, /* a row or a column, with a pixel for each value of the first input */
     VISUM_OPERAND_PLANE = 6, /* a further plane of the first input, of a size of its own */
-    VISUM_OPERAND_MAP = 7    /* positions in the first input; one may serve a whole batch */
+    VISUM_OPERAND_MAP = 7,   /* positions in the first input; one may serve a whole batch */
+    VISUM_OPERAND_BOXES = 8  /* a list of <visum/detect.h> */
 };
 
 /* An input or an output. */
@@ -71,7 +72,8 @@ typedef struct visum_op {
 /* Each of these returns NULL past the end of its list, or for a name that is not there.
  *
  * visum_split() and visum_merge() take lists, so the table lacks them. To build them from, "split"
- * finds a copy with a planar output, and "merge" a merge of up to four inputs. */
+ * finds a copy with a planar output, and "merge" a merge of up to four inputs. The operations on
+ * boxes are likewise found only by name, since a front end has to cut their lists to length. */
 VISUM_API const visum_op *visum_op_at(int32_t index);
 VISUM_API const visum_op *visum_op_find(const char *name);
 VISUM_API const visum_operand *visum_op_input(const visum_op *op, int32_t index);
@@ -96,7 +98,7 @@ VISUM_API int32_t visum_op_keeps_output(const visum_op *op, const visum_image *c
                                         int32_t index);
 
 /* Does what the operation's own function does. The arrays have input_count and output_count
- * elements, with NULL for an optional input that is absent. */
+ * elements, with NULL for an optional operand that is absent. */
 VISUM_API visum_status visum_op_run(const visum_op *op, visum_stream *stream,
                                     const visum_image *const *inputs,
                                     const visum_image *const *outputs, const void *options);

@@ -7,7 +7,9 @@
 #include <visum/base.h>
 #include <visum/color.h>
 #include <visum/denoise.h>
+#include <visum/detect.h>
 #include <visum/device.h>
+#include <visum/draw.h>
 #include <visum/filter.h>
 #include <visum/geometry.h>
 #include <visum/image.h>

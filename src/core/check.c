@@ -183,7 +183,7 @@ static visum_status check_operand_place(const visum_op_def *op, const visum_stre
                                         const visum_operand *operand, const visum_image *image)
 {
     const bool anywhere = op->flags & VISUM_OP_MOVES ||
-                          (visum_is_small_result(operand) && image->memory != VISUM_MEMORY_DEVICE);
+                          (visum_is_small(operand) && image->memory != VISUM_MEMORY_DEVICE);
     if (anywhere && visum_stream_gpu(stream) >= 0)
         return check_data(stream, image, operand->name);
     return visum_check_place(stream, image, operand->name);
@@ -210,6 +210,8 @@ visum_status visum_op_check_operands(const visum_op_def *op, const visum_stream 
             VISUM_TRY(check_operand_place(op, stream, &op->inputs[i], inputs[i]));
     for (int i = 0; i < op->info.output_count; i++) {
         const char *name = op->outputs[i].name;
+        if (!outputs[i] && op->outputs[i].optional)
+            continue;
         VISUM_TRY(check_output(outputs[i], name, &shapes[i]));
         VISUM_TRY(check_operand_place(op, stream, &op->outputs[i], outputs[i]));
         for (int j = 0; j < op->info.input_count; j++)

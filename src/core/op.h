@@ -19,7 +19,8 @@ enum {
     VISUM_OP_ANY_LAYOUT = 4, /* its drivers take any layout as it is */
     VISUM_OP_GENERATED = 8,  /* its kernels are written at run time */
     VISUM_OP_RESCALES = 16,  /* its tolerance is a fraction of the results, not of the inputs */
-    VISUM_OP_FITS_DST = 32   /* its one pair is a size, which by default is the output's */
+    VISUM_OP_FITS_DST = 32,  /* its one pair is a size, which by default is the output's */
+    VISUM_OP_SCALAR = 64     /* its code for the CPU is the same on every instruction set */
 };
 
 /* A row of the benchmark. */
@@ -78,6 +79,10 @@ typedef struct visum_op_def {
 #define VISUM_OP(name) extern const visum_op_def visum_op_def_##name;
 #include "core/ops.def"
 #undef VISUM_OP
+
+/* Those that visum_op_find() knows, but visum_op_at() does not list. */
+extern const visum_op_def visum_op_def_split, visum_op_def_merge, visum_op_def_detect,
+    visum_op_def_group_rectangles, visum_op_def_non_max_suppression, visum_op_def_draw_rectangles;
 
 static inline const visum_op_def *visum_op_def_of(const visum_op *op)
 {
@@ -173,9 +178,11 @@ static inline int64_t visum_table_entries(visum_type type)
     return type == VISUM_U8 ? 256 : 65536;
 }
 
-static inline bool visum_is_small_result(const visum_operand *operand)
+/* Such an operand may lie on the host, whatever the stream. */
+static inline bool visum_is_small(const visum_operand *operand)
 {
-    return operand->kind == VISUM_OPERAND_VECTOR || operand->kind == VISUM_OPERAND_SCALAR;
+    return operand->kind == VISUM_OPERAND_VECTOR || operand->kind == VISUM_OPERAND_SCALAR ||
+           operand->kind == VISUM_OPERAND_BOXES;
 }
 
 /* For options of kind VISUM_OPTION_CHOICE, in the order of the public enumerations. */

@@ -9,8 +9,12 @@ static const visum_op_def *const table[] = {
 #undef VISUM_OP
 };
 
-extern const visum_op_def visum_op_def_split, visum_op_def_merge;
-static const visum_op_def *const unlisted[] = {&visum_op_def_split, &visum_op_def_merge};
+static const visum_op_def *const unlisted[] = {&visum_op_def_split,
+                                               &visum_op_def_merge,
+                                               &visum_op_def_detect,
+                                               &visum_op_def_group_rectangles,
+                                               &visum_op_def_non_max_suppression,
+                                               &visum_op_def_draw_rectangles};
 
 const visum_op *visum_op_at(int32_t index)
 {

@@ -146,6 +146,21 @@ VISUM_INLINE uint64_t visum_double_bits(double value)
     return pun.bits;
 }
 
+VISUM_INLINE int32_t visum_count_bits(uint32_t word)
+{
+#ifdef __NVCC__
+    return __popc(word);
+#else
+    return __builtin_popcount(word);
+#endif
+}
+
+/* The place of the lowest bit that is set; 32 if none is. */
+VISUM_INLINE int32_t visum_lowest_bit(uint32_t word)
+{
+    return visum_count_bits(~word & (word - 1));
+}
+
 /* For a kernel's argument that stands in for a load. clang would choose between the two addresses,
  * and copy all the arguments to local memory for that. */
 VISUM_INLINE uint32_t visum_in_register(uint32_t value)

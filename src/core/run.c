@@ -24,7 +24,10 @@ static void prepare_input(visum_call *call, const visum_op_def *op, int index,
         return;
     }
     *image = *given;
-    if (!visum_is_interleaved(given) && !takes_any_layout(op)) {
+    if (call->gpu && visum_is_small(&op->inputs[index]) && given->memory != VISUM_MEMORY_DEVICE) {
+        *image = scratch_like(call, given);
+        visum_transfer(call, given, image);
+    } else if (!visum_is_interleaved(given) && !takes_any_layout(op)) {
         *image = scratch_like(call, given);
         visum_move(call, given, image);
     }
@@ -35,7 +38,7 @@ static void prepare_input(visum_call *call, const visum_op_def *op, int index,
 static bool needs_mailbox(const visum_call *call, const visum_operand *operand,
                           const visum_image *given)
 {
-    return call->gpu && visum_is_small_result(operand) && given->memory == VISUM_MEMORY_PAGEABLE;
+    return call->gpu && given && visum_is_small(operand) && given->memory == VISUM_MEMORY_PAGEABLE;
 }
 
 /* Returns whether the call must wait for results in the mailbox. */
@@ -50,12 +53,12 @@ static bool prepare_outputs(visum_call *call, const visum_op_def *op,
     }
     uint8_t *mailbox = mailbox_size ? visum_mailbox(call, (size_t)mailbox_size) : NULL;
     for (int i = 0; i < op->info.output_count; i++) {
-        call->out[i] = *given[i];
+        call->out[i] = given[i] ? *given[i] : (visum_image){0};
         if (needs_mailbox(call, &op->outputs[i], given[i])) {
             call->out[i] = shapes[i];
             call->out[i].memory = VISUM_MEMORY_PINNED;
             call->out[i].data = mailbox ? mailbox + offsets[i] : NULL;
-        } else if (!visum_is_interleaved(given[i]) && !takes_any_layout(op)) {
+        } else if (given[i] && !visum_is_interleaved(given[i]) && !takes_any_layout(op)) {
             call->out[i] = scratch_like(call, given[i]);
         }
     }
@@ -91,7 +94,7 @@ static void execute(visum_call *call, const visum_op_def *op, const visum_image 
     for (int i = 0; i < op->info.input_count; i++)
         prepare_input(call, op, i, inputs[i]);
     for (int i = 0; i < op->info.output_count; i++)
-        if (call->out[i].data != outputs[i]->data && visum_op_keeps_output(&op->info, inputs, i))
+        if (visum_op_keeps_output(&op->info, inputs, i) && call->out[i].data != outputs[i]->data)
             visum_move(call, outputs[i], &call->out[i]);
 
     drive(call);
@@ -101,7 +104,7 @@ static void execute(visum_call *call, const visum_op_def *op, const visum_image 
     for (int i = 0; i < op->info.output_count; i++) {
         if (needs_mailbox(call, &op->outputs[i], outputs[i]))
             visum_move_on_host(call, &call->out[i], outputs[i]);
-        else if (call->out[i].data != outputs[i]->data)
+        else if (outputs[i] && call->out[i].data != outputs[i]->data)
             visum_move(call, &call->out[i], outputs[i]);
     }
 }

@@ -100,7 +100,7 @@ VISUM_INLINE uint64_t visum_atomic_add64(uint64_t *address, uint64_t value)
     return VISUM_ATOMIC_ADD((unsigned long long *)address, (unsigned long long)value);
 }
 
-/* These two are for global memory. */
+/* These are for global memory. */
 
 VISUM_INLINE void visum_atomic_or32(uint32_t *address, uint32_t value)
 {
@@ -111,6 +111,21 @@ VISUM_INLINE uint32_t visum_atomic_exchange32(uint32_t *address, uint32_t value)
 {
     asm volatile("atom.global.exch.b32 %0, [%1], %0;" : "+r"(value) : "l"(address) : "memory");
     return value;
+}
+
+/* Writes `value` if the word is `expected`. */
+VISUM_INLINE uint32_t visum_atomic_replace32(uint32_t *address, uint32_t expected, uint32_t value)
+{
+    asm volatile("atom.global.cas.b32 %0, [%1], %2, %0;"
+                 : "+r"(value)
+                 : "l"(address), "r"(expected)
+                 : "memory");
+    return value;
+}
+
+VISUM_INLINE void visum_atomic_max64(uint64_t *address, uint64_t value)
+{
+    asm volatile("red.global.max.u64 [%0], %1;" ::"l"(address), "l"(value) : "memory");
 }
 
 /* The whole GPU sees this thread's earlier writes before its later ones. */
@@ -159,6 +174,13 @@ VISUM_INLINE uint32_t visum_load4(const void *address)
     uint32_t word;
     asm("ld.global.nc.u32 %0, [%1];" : "=r"(word) : "l"(address));
     return word;
+}
+
+VISUM_INLINE uint32_t visum_load1(const uint8_t *address)
+{
+    uint32_t byte;
+    asm("ld.global.nc.u8 %0, [%1];" : "=r"(byte) : "l"(address));
+    return byte;
 }
 
 /* To global memory. */

@@ -5,12 +5,6 @@
 
 #include "cuda/device.h"
 
-/* The number of the lowest bit that is set, in a word that is not 0. */
-VISUM_INLINE int32_t visum_lowest_bit(uint32_t bits)
-{
-    return (int32_t)(visum_float_bits((float)(bits & (0 - bits))) >> 23) - 127;
-}
-
 /* Two integers, or the bits of two doubles. */
 VISUM_INLINE uint64_t visum_add_words(uint64_t a, uint64_t b, bool real)
 {

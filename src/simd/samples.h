@@ -161,6 +161,23 @@ VISUM_INLINE vs32 vs32_count(void)
     return vs32_load(numbers);
 }
 
+/* Lane i is the sum of lanes 0 to i, which must fit. */
+VISUM_INLINE vs32 vs32_running_sum(vs32 v)
+{
+#if defined(VISUM_ISA_avx512)
+    const __m512i zeros = _mm512_setzero_si512();
+    v += (vs32)_mm512_alignr_epi32((__m512i)v, zeros, 15);
+    v += (vs32)_mm512_alignr_epi32((__m512i)v, zeros, 14);
+    v += (vs32)_mm512_alignr_epi32((__m512i)v, zeros, 12);
+    return v + (vs32)_mm512_alignr_epi32((__m512i)v, zeros, 8);
+#else
+    v += (vs32)((vu64)v << 32);
+    const vs32 seconds = (vs32)((vu64)v >> 32 | ((vu64)v & 0xffffffff00000000));
+    v += (vs32)vu8_zip_blocks(vu8_splat(0), (vu8)seconds, 8, false);
+    return BLOCKS == 1 ? v : v + (vs32_splat(v[3]) & (vs32_count() > 3));
+#endif
+}
+
 /* Stores no more than `room` bytes, which may be any number. */
 VISUM_INLINE void vu8_store_within(uint8_t *to, vu8 v, int64_t room)
 {

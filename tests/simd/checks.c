@@ -191,7 +191,9 @@ static void check_gathering(const lanes *a, const lanes *b)
     const lanes offsets = {.vector = (vs32)((vu32)b->vector % (VECTOR_BYTES - BLOCK_BYTES + 1))};
     vs32 words[4];
     vs32_gather_blocks(words, at_end(a, VECTOR_BYTES), offsets.s32);
-    for (int i = 0; i < LANES32; i++) {
+    for (int i = 0, sum = 0; i < LANES32; i++) {
+        sum += a->s32[i] >> 5;
+        EXPECT(vs32_running_sum(a->vector >> 5)[i] == sum);
         const int32_t block[] = {words[0][i], words[1][i], words[2][i], words[3][i]};
         EXPECT(!memcmp(block, a->u8 + offsets.s32[i], sizeof block));
         EXPECT(vs32_pick(a->vector, b->vector, index)[i] ==

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "support/cascades.h"
 #include "support/devices.h"
 #include "support/guarded.h"
 
@@ -22,17 +23,43 @@ static const char *const expressions[] = {
     "min(a + 0.0), max(s32(b)), sum(f32(u8(a))), u8(a)",
 };
 
+static const visum_op_def *const on_boxes[] = {&visum_op_def_group_rectangles,
+                                               &visum_op_def_non_max_suppression,
+                                               &visum_op_def_draw_rectangles};
+
+static visum_cascade *cascades[RANDOM_CASCADES];
+
 const visum_op_def *tested_op(int index)
 {
     static visum_expression *made[VISUM_COUNT(expressions)];
-    int count = 0;
-    while (visum_op_at(count))
-        count++;
-    if (index < count || index - count >= VISUM_COUNT(expressions))
+    if (visum_op_at(index))
         return visum_op_def_of(visum_op_at(index));
-    if (!made[index - count])
-        must(visum_expression_create(&made[index - count], expressions[index - count]));
-    return visum_op_def_of(visum_expression_op(made[index - count]));
+    for (int i = 0; visum_op_at(i); i++)
+        index--;
+    if (index < VISUM_COUNT(expressions)) {
+        if (!made[index])
+            must(visum_expression_create(&made[index], expressions[index]));
+        return visum_op_def_of(visum_expression_op(made[index]));
+    }
+    index -= VISUM_COUNT(expressions);
+    if (index >= RANDOM_CASCADES)
+        return index - RANDOM_CASCADES < VISUM_COUNT(on_boxes) ? on_boxes[index - RANDOM_CASCADES]
+                                                               : NULL;
+    if (!cascades[index])
+        cascades[index] = random_cascade(index);
+    return visum_op_def_of(visum_cascade_op(cascades[index]));
+}
+
+void release_tested_ops(void)
+{
+    for (int i = 0; i < RANDOM_CASCADES; i++)
+        visum_cascade_destroy(cascades[i]);
+    memset((void *)cascades, 0, sizeof cascades);
+}
+
+static bool detects(const visum_op_def *op)
+{
+    return op->cpu == visum_op_def_detect.cpu;
 }
 
 static int64_t count_trials(const visum_op_def *op)
@@ -83,7 +110,8 @@ int64_t cases_in_round(const visum_op_def *op)
     const int64_t pairings =
         count_trials(op) * count_types(&op->inputs[0]) * count_channel_choices(&op->inputs[0]);
     /* Those that are generated share all their code, and each case compiles a kernel. */
-    return op->flags & VISUM_OP_GENERATED ? pairings : visum_round_up(LEAST_IN_ROUND, pairings);
+    return op->flags & VISUM_OP_GENERATED || detects(op) ? pairings
+                                                         : visum_round_up(LEAST_IN_ROUND, pairings);
 }
 
 /* How many elements the largest cases have. The slow reference decides that, by its reach. */
@@ -91,10 +119,12 @@ static double affordable_elements(const test_case *drawn)
 {
     if (drawn->op->flags & VISUM_OP_GENERATED)
         return 1e5; /* the reference interprets */
+    if (detects(drawn->op) || drawn->op == &visum_op_def_draw_rectangles)
+        return 4e4;
     int64_t reach = 0;
     must(visum_op_reach(&drawn->op->info, &drawn->options.options, &reach));
     if (reach < 0)
-        reach = visum_is_small_result(&drawn->op->outputs[0]) ? 0 : 8;
+        reach = visum_is_small(&drawn->op->outputs[0]) ? 0 : 8;
     return 1e6 / (double)((reach + 1) * (reach + 1));
 }
 
@@ -135,7 +165,7 @@ static void draw_sizes(visum_image *shape, double elements, random_state *random
 static visum_memory draw_gpu_memory(const visum_op_def *op, const visum_operand *operand,
                                     random_state *random)
 {
-    if (op->flags & VISUM_OP_MOVES || visum_is_small_result(operand))
+    if (op->flags & VISUM_OP_MOVES || visum_is_small(operand))
         return random_one_in(random, 3) ? VISUM_MEMORY_DEVICE
                                         : (visum_memory)random_between(random, 0, 3);
     return random_one_in(random, 16) ? VISUM_MEMORY_MANAGED : VISUM_MEMORY_DEVICE;
@@ -187,6 +217,17 @@ static void draw_input(test_case *drawn, int index, visum_image shape)
         shape = draw_table_shape(operand, &shape, random);
     if (is_mask && random_one_in(random, 2))
         shape.batch = 1;
+    if (operand->kind == VISUM_OPERAND_BOXES)
+        shape = visum_dense_image(
+            shape.type, 4,
+            index ? draw_size(70, random)
+                  : draw_size(random_one_in(random, 6) ? 9000 : 600, random),
+            1,
+            index && random_one_in(random, 2) ? 1 : visum_min(shape.batch, index ? INT64_MAX : 3));
+    if (operand->kind == VISUM_OPERAND_VECTOR)
+        shape = visum_dense_image(
+            nth_type(operand, random_between(random, 0, count_types(operand) - 1)),
+            drawn->in[0].values.height, 1, 1, drawn->in[0].values.batch);
     if (drawn->op->suit)
         drawn->op->suit(index, &drawn->options.options, &shape);
     if (!shape.width)
@@ -194,6 +235,9 @@ static void draw_input(test_case *drawn, int index, visum_image shape)
     case_operand *input = &drawn->in[index];
     *input = draw_operand(drawn, operand, &shape, true);
     draw_contents(&input->values, is_mask ? CONTENTS_MASK : drawn->contents, random);
+    if (operand->kind == VISUM_OPERAND_BOXES && !random_one_in(random, 6))
+        draw_boxes(&input->values, index ? drawn->in[0].values.width : draw_size(3000, random),
+                   random);
     if (operand->kind == VISUM_OPERAND_MAP && !random_one_in(random, 3))
         draw_positions(&input->values, &drawn->in[0].values, index - 1, random);
 
@@ -280,11 +324,16 @@ bool draw_case(test_case *drawn, const visum_op_def *op, uint64_t seed, int64_t 
     parse_option_text(&drawn->options, &op->info, op->trials ? op->trials[trial] : NULL,
                       shape.channels, random);
     draw_sizes(&shape, scale * affordable_elements(drawn), random);
+    visum_cascade_info info = {sizeof info};
+    if (detects(op) && index % 8 && visum_cascade_describe(op->context, &info) >= 0) {
+        shape.width += info.window.width;
+        shape.height += info.window.height;
+    }
     drawn->contents = random_one_in(random, 2)
                           ? CONTENTS_PHOTO
                           : (contents_kind)random_between(random, 0, CONTENTS_NON_FINITE);
     drawn->in_place = op->flags & VISUM_OP_IN_PLACE && random_one_in(random, 8) &&
-                      !visum_is_small_result(&op->outputs[0]);
+                      !visum_is_small(&op->outputs[0]);
     for (int i = 0; i < op->info.input_count; i++)
         draw_input(drawn, i, shape);
     return draw_outputs(drawn);

@@ -23,8 +23,10 @@ typedef struct test_case {
     random_state random; /* for further choices */
 } test_case;
 
-/* The operations of the table, and then some expressions; NULL past the end. */
+/* The operations of the table, some expressions, detection with some cascades, and the operations
+ * on boxes; NULL past the end. */
 const visum_op_def *tested_op(int index);
+void release_tested_ops(void);
 
 /* The stand-in driver cannot run kernels that are written at run time. */
 static inline bool standin_can_run(const visum_op_def *op)

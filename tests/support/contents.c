@@ -145,3 +145,19 @@ void draw_positions(const visum_image *map, const visum_image *image, int first_
         set_element(map, i, bits_near(are_whole ? rint(position) : position, map->type));
     }
 }
+
+void draw_boxes(const visum_image *boxes, int64_t extent, random_state *random)
+{
+    const int64_t clusters = random_between(random, 1, boxes->height),
+                  side = random_between(random, 2, 100);
+    const double spread = 0.5 * random_unit(random);
+    for (int64_t i = 0; i < element_count(boxes); i += 4) {
+        random_state cluster = {(uint64_t)random_between(random, 1, clusters)};
+        const double size = (double)side * (0.1 + random_unit(&cluster));
+        for (int k = 0; k < 4; k++) {
+            const double mean = k < 2 ? (1.2 * random_unit(&cluster) - 0.1) * (double)extent : size;
+            set_element(boxes, i + k,
+                        bits_near(mean + spread * size * (random_unit(random) - 0.5), boxes->type));
+        }
+    }
+}

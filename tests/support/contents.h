@@ -33,4 +33,7 @@ static inline int64_t element_count(const visum_image *image)
 void draw_positions(const visum_image *map, const visum_image *image, int first_axis,
                     random_state *random);
 
+/* Clusters of boxes, whose corners lie mostly below `extent`. */
+void draw_boxes(const visum_image *boxes, int64_t extent, random_state *random);
+
 #endif

@@ -3,7 +3,7 @@
 #define VISUM_CUDA_PRIMITIVES_H
 
 #include "core/half.h"
-#include "core/portable.h"
+#include "core/serial_atomics.h"
 #include "standin/kernel.h"
 
 /* In two steps, so that the name may come from a macro. */
@@ -77,33 +77,6 @@ VISUM_INLINE uint32_t visum_ballot(bool vote)
     return votes;
 }
 
-VISUM_INLINE uint32_t visum_atomic_add32(uint32_t *address, uint32_t value)
-{
-    return (*address += value) - value;
-}
-
-VISUM_INLINE uint64_t visum_atomic_add64(uint64_t *address, uint64_t value)
-{
-    return (*address += value) - value;
-}
-
-VISUM_INLINE void visum_atomic_or32(uint32_t *address, uint32_t value)
-{
-    *address |= value;
-}
-
-VISUM_INLINE uint32_t visum_atomic_exchange32(uint32_t *address, uint32_t value)
-{
-    const uint32_t old = *address;
-    *address = value;
-    return old;
-}
-
-VISUM_INLINE uint32_t visum_load_fresh32(const uint32_t *address)
-{
-    return *address;
-}
-
 VISUM_INLINE void visum_fence(void)
 {
 }
@@ -141,6 +114,11 @@ VISUM_INLINE void visum_store16(void *address, visum_words4 v)
 {
     standin_check_global(address, 16);
     *(visum_words4 *)address = v;
+}
+
+VISUM_INLINE uint32_t visum_load1(const uint8_t *address)
+{
+    return *address;
 }
 
 VISUM_INLINE uint32_t visum_load4(const void *address)
