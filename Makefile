@@ -23,7 +23,7 @@ release:
 
 demo: release
 	@scripts/require opencv-data
-	build/release/bin/demo examples/astronaut.png build/noisy.png build/denoised.png
+	build/release/bin/demo examples/astronaut.png build/noisy.png build/denoised.png build/faces.png
 
 install: release
 	cmake --install build/release --prefix "$(PREFIX)"

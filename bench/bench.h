@@ -24,6 +24,7 @@ typedef struct operands {
 /* One case of one operation. It points into itself, so it cannot be copied. */
 typedef struct workload {
     const visum_op_def *op;
+    visum_cascade *cascade; /* which owns `op`, for detect */
     visum_bench_case spec;
     parsed_options options;
     operands host; /* the outputs are the CPU's results */
@@ -52,6 +53,10 @@ void paint_mask(const visum_image *mask, const visum_image *photo, uint64_t seed
 /* The x (axis 0) or the y of a lens's barrel distortion. */
 void paint_map(const visum_image *map, int axis);
 
+/* Boxes lie in clusters, with about as much room for each whatever their number. */
+void paint_boxes(const visum_image *boxes, int64_t in_a_cluster);
+void paint_scores(const visum_image *scores);
+
 /* workload.c */
 
 /* Ends the program after an error. */
@@ -61,8 +66,10 @@ void require(visum_status status);
 visum_image input_shape(const workload *work, int index, int64_t width, int64_t height,
                         int64_t batch);
 
-void workload_create(workload *work, const visum_op_def *op, visum_bench_case spec,
+/* False, with a message, if the row needs a cascade that is not installed. */
+bool workload_create(workload *work, const visum_op_def *op, visum_bench_case spec,
                      const visum_image *photo);
+void workload_destroy(workload *work);
 void operands_free(operands *all);
 
 /* Allocates the outputs for the inputs, in pageable memory. */

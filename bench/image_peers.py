@@ -74,7 +74,9 @@ def preprocess(src: Array, dst: Array, options: Options) -> Array:
     """Its nearest to an antialiased resize is area."""
     small = cv2.resize(src, size_of(dst), interpolation=cv2.INTER_AREA)
     mean = [255 * value for value in options["mean"]]
-    return cv2.dnn.blobFromImage(small, 1 / 255 / options["std"][0], mean=mean)[0].transpose(1, 2, 0)
+    return cv2.dnn.blobFromImage(small, 1 / 255 / options["std"][0], mean=mean)[0].transpose(
+        1, 2, 0
+    )
 
 
 def torchvision_preprocess(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:

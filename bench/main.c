@@ -168,12 +168,15 @@ int main(int count, char **arguments)
         for (; spec && spec->label; spec++) {
             if (!is_chosen(&chosen, &op->info, spec))
                 continue;
+            workload work;
+            if (!workload_create(&work, op, adjust_case(&chosen, *spec), &photo)) {
+                fprintf(stderr, "visum-bench: skipped a row: %s\n", visum_last_error());
+                continue;
+            }
             if (!rows)
                 print_machine(&cpu, gpu, chosen.json);
-            workload work;
-            workload_create(&work, op, adjust_case(&chosen, *spec), &photo);
             all_right &= run_row(&chosen, &work, gpu, rows++);
-            operands_free(&work.host);
+            workload_destroy(&work);
         }
     }
     require(visum_image_free(&photo));

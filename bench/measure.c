@@ -5,6 +5,9 @@
 
 enum { CROP_WIDTH = 75, CROP_HEIGHT = 24 };
 
+/* For lists of boxes, whose references take the square of their length. */
+enum { MOST_CHECKED_ROWS = 4096 };
+
 /* Compares the CPU's path with the reference, on the middle of the first `batch` images. Returns
  * how long the reference took for each pixel, or -1 if the results differ. */
 static double check_crop(const workload *work, visum_stream *cpu, int64_t width, int64_t height,
@@ -45,7 +48,8 @@ static bool matches_reference(const workload *work, visum_stream *cpu, const met
     if (pixel_seconds < 0)
         return false;
     return pixel_seconds * (double)(spec->width * spec->height * spec->batch) > how->cpu_seconds ||
-           check_crop(work, cpu, spec->width, spec->height, spec->batch) >= 0;
+           check_crop(work, cpu, spec->width, visum_min(spec->height, MOST_CHECKED_ROWS),
+                      spec->batch) >= 0;
 }
 
 static double time_threads(measurements *to, const rotation *ring, const method *how, int threads)

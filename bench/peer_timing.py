@@ -7,7 +7,7 @@ import math
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -80,7 +80,8 @@ def time_by_clock(peer: Peer, case: Case, slots: list[Slot], method: Method) -> 
             results = [peer.function(*image, case.options) for image in next(turns)]
             calls, elapsed = calls + 1, time.perf_counter() - start
         times.append(elapsed / calls)
-    stacked = [np.stack(parts) for parts in zip(*results, strict=True)]
+    stacked = peer.arrange([np.stack(parts) for parts in zip(*results, strict=True)])
+    case = replace(case, expected=peer.arrange(case.expected))
     return Timing(statistics.median(times) * 1e6, not peer.same_result or agrees(case, stacked))
 
 

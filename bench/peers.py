@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import box_peers
 import image_peers
 import layout_peers
 import scan_peers
@@ -32,6 +33,7 @@ class Peer:
     for_compiler: Function | None = None  # a form that torch.compile does better with
     same_result: bool = True  # false where visum's result differs by design
     takes_batch: bool = False  # for PyTorch: the images come one above another, in one array
+    arrange: Callable[[Arrays], Arrays] = list  # both its results and visum's, before they compare
 
 
 def opencv_copy(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
@@ -107,3 +109,10 @@ OPENCV |= {name: Peer(function) for name, function in scan_peers.OPENCV.items()}
 TORCH |= {name: Peer(function) for name, function in scan_peers.TORCH.items()}
 OPENCV |= {name: Peer(function) for name, function in image_peers.OPENCV.items()}
 TORCH["preprocess"] = Peer(image_peers.torchvision_preprocess, takes_batch=True)
+OPENCV |= {
+    "detect": Peer(box_peers.opencv_detect, arrange=box_peers.boxes_in_order),
+    "group_rectangles": Peer(box_peers.opencv_group_rectangles),
+    "non_max_suppression": Peer(box_peers.opencv_non_max_suppression),
+    "draw_rectangles": Peer(box_peers.opencv_draw_rectangles),
+}
+TORCH["non_max_suppression"] = Peer(box_peers.torchvision_non_max_suppression, takes_batch=True)

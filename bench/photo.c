@@ -1,7 +1,10 @@
 /* Inputs: a photograph, tiled and made noisy. Zeros would hide mistakes, and can run faster. */
+#include <math.h>
+
 #include <visum/io.h>
 
 #include "bench.h"
+#include "ops/layout/fill.h"
 
 __asm__(".pushsection .rodata\n.globl photo_start, photo_end\n.hidden photo_start, photo_end\n"
         "photo_start: .incbin \"" PHOTO_PATH "\"\nphoto_end:\n.popsection");
@@ -97,4 +100,29 @@ void paint_map(const visum_image *map, int axis)
             values[x] = (float)(centre[axis] + away[axis] * shrink);
         }
     }
+}
+
+void paint_boxes(const visum_image *boxes, int64_t in_a_cluster)
+{
+    const int64_t clusters = visum_div_up(boxes->height, in_a_cluster);
+    const double extent = 200 * sqrt((double)clusters);
+    random_state random = {1};
+    for (int64_t row = 0; row < boxes->batch * boxes->height; row++) {
+        random_state cluster = {(uint64_t)random_between(&random, 1, clusters)};
+        const double side = 30 + 100 * random_unit(&cluster);
+        double numbers[4];
+        for (int i = 0; i < 4; i++)
+            numbers[i] =
+                (i < 2 ? extent * random_unit(&cluster) : side) + 0.2 * side * random_unit(&random);
+        visum_narrow_values(visum_element_at(boxes, row / boxes->height, row % boxes->height, 0, 0),
+                            boxes->type, 4, numbers, 4);
+    }
+}
+
+void paint_scores(const visum_image *scores)
+{
+    random_state random = {2};
+    for (int64_t i = 0; i < scores->batch * scores->width; i++)
+        *(float *)visum_element_at(scores, i / scores->width, 0, i % scores->width, 0) =
+            (float)random_unit(&random);
 }

@@ -63,6 +63,9 @@ static void print_json_options(const workload *work)
 {
     printf("\"options\": {");
     const char *joint = "";
+    visum_cascade_info cascade = {sizeof cascade};
+    if (work->cascade && visum_cascade_describe(work->cascade, &cascade) >= 0)
+        print_json_text("cascade", cascade.path);
     for (int i = 0; i < work->op->info.option_count; i++) {
         const visum_option *option = &work->op->options[i];
         const void *field = work->options.options.bytes + option->offset;

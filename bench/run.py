@@ -102,8 +102,8 @@ def add_opencv(row: Row, case: Case, method: Method, threads: int) -> None:
         return
     try:
         timings = time_opencv(peer, case, method, threads)
-    except peers.cv2.error as error:
-        print(f"OpenCV refused {row.name}: {error.err}", file=sys.stderr)
+    except (peers.cv2.error, RuntimeError) as error:
+        print(f"OpenCV refused {row.name}: {getattr(error, 'err', error)}", file=sys.stderr)
         return
     row.peers.update(zip(CPU_PEERS.values(), timings, strict=True))
 

@@ -96,11 +96,16 @@ static const visum_op_def list_operations[] = {
 
 const visum_op_def *benchmarked_operation(int32_t index)
 {
+    static const visum_op_def *const unlisted[] = {&list_operations[0],
+                                                   &list_operations[1],
+                                                   &visum_op_def_detect,
+                                                   &visum_op_def_group_rectangles,
+                                                   &visum_op_def_non_max_suppression,
+                                                   &visum_op_def_draw_rectangles};
     int32_t described = 0;
     while (visum_op_at(described))
         described++;
     if (index < described)
         return visum_op_def_of(visum_op_at(index));
-    return index - described < VISUM_COUNT(list_operations) ? &list_operations[index - described]
-                                                            : NULL;
+    return index - described < VISUM_COUNT(unlisted) ? unlisted[index - described] : NULL;
 }

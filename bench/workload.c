@@ -9,7 +9,7 @@
 #include "bench.h"
 #include "core/move.h"
 
-enum { MAX_SLOTS = 1024 };
+enum { MAX_SLOTS = 1024, BOXES_ON_AN_IMAGE = 100 };
 
 void require(visum_status status)
 {
@@ -76,16 +76,38 @@ visum_image input_shape(const workload *work, int index, int64_t width, int64_t 
         return visum_dense_image(VISUM_U8, width, height, 1, batch);
     if (kind == VISUM_OPERAND_MAP)
         return visum_dense_image(VISUM_F32, width, height, 1, batch);
+    if (kind == VISUM_OPERAND_BOXES)
+        return index ? visum_dense_image(VISUM_S32, 4, BOXES_ON_AN_IMAGE, 1, batch)
+                     : visum_dense_image(spec->type, 4, height, 1, batch);
+    if (kind == VISUM_OPERAND_VECTOR)
+        return visum_dense_image(VISUM_F32, height, 1, 1, batch);
     visum_image shape = visum_dense_image(spec->type, width, height, spec->channels, batch);
     if (work->op->suit)
         work->op->suit(index, &work->options.options, &shape);
     return shape;
 }
 
-void workload_create(workload *work, const visum_op_def *op, visum_bench_case spec,
+static void paint_input(const workload *work, int index, const visum_image *photo)
+{
+    const visum_image *input = &work->host.inputs[index];
+    switch (work->op->inputs[index].kind) {
+    case VISUM_OPERAND_MAP: paint_map(input, index - 1); break;
+    case VISUM_OPERAND_MASK: paint_mask(input, photo, (uint64_t)index); break;
+    case VISUM_OPERAND_BOXES: paint_boxes(input, index ? 1 : 10); break;
+    case VISUM_OPERAND_VECTOR: paint_scores(input); break;
+    default: paint_photo(input, photo, (uint64_t)index);
+    }
+}
+
+bool workload_create(workload *work, const visum_op_def *op, visum_bench_case spec,
                      const visum_image *photo)
 {
     *work = (workload){.op = op, .spec = spec};
+    if (op == &visum_op_def_detect) {
+        if (visum_cascade_load(&work->cascade, spec.label) < 0)
+            return false;
+        work->op = visum_op_def_of(visum_cascade_op(work->cascade));
+    }
     parse_option_text(&work->options, &op->info, spec.options, spec.channels, NULL);
     for (int i = 0; i < op->info.input_count; i++) {
         const bool is_mask = op->inputs[i].kind == VISUM_OPERAND_MASK;
@@ -94,15 +116,19 @@ void workload_create(workload *work, const visum_op_def *op, visum_bench_case sp
         const visum_image shape = input_shape(work, i, spec.width, spec.height, spec.batch);
         require(visum_image_alloc(&work->host.inputs[i], NULL, shape.type, shape.width,
                                   shape.height, shape.channels, shape.batch));
-        if (op->inputs[i].kind == VISUM_OPERAND_MAP)
-            paint_map(&work->host.inputs[i], i - 1);
-        else
-            (is_mask ? paint_mask : paint_photo)(&work->host.inputs[i], photo, (uint64_t)i);
+        paint_input(work, i, photo);
     }
     allocate_outputs(work, &work->host);
     work->scale = largest_magnitude(&work->host.inputs[0]);
     for (int i = 0; i < VISUM_MAX_OPERANDS; i++)
         work->bytes += image_bytes(&work->host.inputs[i]) + image_bytes(&work->host.outputs[i]);
+    return true;
+}
+
+void workload_destroy(workload *work)
+{
+    operands_free(&work->host);
+    visum_cascade_destroy(work->cascade);
 }
 
 void operands_free(operands *all)

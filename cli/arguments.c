@@ -192,17 +192,18 @@ static visum_status take_output(command *cmd, flag *given)
     const char *path = take_value(given);
     if (!path)
         return VISUM_ERROR_ARGUMENT;
-    for (int32_t i = 0; i < cmd->op->output_count; i++) {
-        if (!is_small_result(visum_op_output(cmd->op, i)) && !cmd->output_paths[i]) {
-            cmd->output_paths[i] = strcmp(path, "-") == 0 ? standard_output : path;
-            return VISUM_OK;
-        }
+    const char **slot = is_detect(cmd->op) && !cmd->drawing_path ? &cmd->drawing_path : NULL;
+    for (int32_t i = 0; !slot && i < cmd->op->output_count; i++)
+        if (!is_small_result(visum_op_output(cmd->op, i)) && !cmd->output_paths[i])
+            slot = &cmd->output_paths[i];
+    if (slot) {
+        *slot = strcmp(path, "-") == 0 ? standard_output : path;
+        return VISUM_OK;
     }
-    return visum_set_error(VISUM_ERROR_ARGUMENT, "%s %s, so it cannot take -o %s",
-                           dashed(cmd->op->name).text,
-                           count_image_outputs(cmd->op) ? "has its output already"
-                                                        : "prints its result and writes no image",
-                           path);
+    return visum_set_error(
+        VISUM_ERROR_ARGUMENT, "%s %s, so it cannot take -o %s", dashed(cmd->op->name).text,
+        writes_images(cmd->op) ? "has its output already" : "prints its result and writes no image",
+        path);
 }
 
 static visum_status set_input(command *cmd, int32_t index, const char *path)
@@ -237,7 +238,7 @@ static visum_status take_input(command *cmd, const char *path)
     }
     return visum_set_error(VISUM_ERROR_ARGUMENT, "%s takes %d input%s, so '%s' is one too many%s",
                            dashed(cmd->op->name).text, count, count == 1 ? "" : "s", path,
-                           count_image_outputs(cmd->op) ? "; an output follows -o" : "");
+                           writes_images(cmd->op) ? "; an output follows -o" : "");
 }
 
 static visum_status unknown_flag(const command *cmd, const flag *given)
@@ -260,7 +261,7 @@ static visum_status take_common_flag(command *cmd, flag *given)
         return take_switch(given, &cmd->json);
     if (flag_is(given, "max_pixels"))
         return take_max_pixels(given, &cmd->read.max_pixels);
-    if (count_image_outputs(cmd->op) == 0)
+    if (!writes_images(cmd->op))
         return unknown_flag(cmd, given);
     if (flag_is(given, "format"))
         return take_text(given, &cmd->write.format);
@@ -275,9 +276,21 @@ static visum_status take_common_flag(command *cmd, flag *given)
     return unknown_flag(cmd, given);
 }
 
+static visum_status take_detect_flag(command *cmd, flag *given)
+{
+    const visum_op *draw = visum_op_find("draw_rectangles");
+    if (flag_is(given, "cascade"))
+        return take_text(given, &cmd->cascade);
+    if (flag_is(given, "thickness"))
+        return take_op_option(given, visum_op_option(draw, 0), &cmd->drawing.thickness);
+    if (flag_is(given, "color"))
+        return take_op_option(given, visum_op_option(draw, 1), &cmd->drawing.color);
+    return take_common_flag(cmd, given);
+}
+
 static visum_status take_flag(command *cmd, flag *given)
 {
-    for (int32_t i = 0; i < cmd->op->option_count; i++) {
+    for (int32_t i = 0; i < count_flag_options(cmd->op); i++) {
         const visum_option *option = visum_op_option(cmd->op, i);
         if (flag_is(given, option->name))
             return take_op_option(given, option, (char *)cmd->options + option->offset);
@@ -287,7 +300,7 @@ static visum_status take_flag(command *cmd, flag *given)
         if (input->optional && flag_is(given, input->name))
             return set_input(cmd, i, take_value(given));
     }
-    return take_common_flag(cmd, given);
+    return (is_detect(cmd->op) ? take_detect_flag : take_common_flag)(cmd, given);
 }
 
 static visum_status take_arguments(command *cmd, char **arguments)
@@ -335,23 +348,28 @@ static visum_status check_inputs(const command *cmd)
     return VISUM_OK;
 }
 
+bool draws_to_standard_output(const command *cmd)
+{
+    return is_path(cmd->drawing_path, standard_output);
+}
+
 static visum_status check_outputs(const command *cmd)
 {
-    bool prints = cmd->json || count_image_outputs(cmd->op) < cmd->op->output_count;
-    for (int32_t i = 0; i < cmd->op->output_count; i++) {
+    bool prints = cmd->json, writes = draws_to_standard_output(cmd);
+    for (int32_t i = 0; !is_detect(cmd->op) && i < cmd->op->output_count; i++) {
         if (!cmd->output_paths[i] && !is_small_result(visum_op_output(cmd->op, i)))
             return visum_set_error(VISUM_ERROR_ARGUMENT, "%s needs an output: add -o FILE",
                                    dashed(cmd->op->name).text);
-        if (!is_path(cmd->output_paths[i], standard_output))
-            continue;
-        if (prints)
-            return visum_set_error(VISUM_ERROR_ARGUMENT,
-                                   "standard output cannot take both an image and %s",
-                                   cmd->json ? "--json" : "the printed results");
-        if (isatty(STDOUT_FILENO))
-            return visum_set_error(VISUM_ERROR_ARGUMENT,
-                                   "standard output is a terminal; redirect it, or name a file");
+        prints |= !cmd->output_paths[i];
+        writes |= is_path(cmd->output_paths[i], standard_output);
     }
+    if (writes && prints)
+        return visum_set_error(VISUM_ERROR_ARGUMENT,
+                               "standard output cannot take both an image and %s",
+                               cmd->json ? "--json" : "the printed results");
+    if (writes && isatty(STDOUT_FILENO))
+        return visum_set_error(VISUM_ERROR_ARGUMENT,
+                               "standard output is a terminal; redirect it, or name a file");
     return VISUM_OK;
 }
 
@@ -375,7 +393,9 @@ visum_status parse_command(command *cmd, const visum_op *op, char **arguments)
                      .has_variables = !visum_op_find(op->name),
                      .help = asks_for_help(arguments),
                      .read = visum_read_defaults(),
-                     .write = visum_write_defaults()};
+                     .write = visum_write_defaults(),
+                     .cascade = "frontalface_default",
+                     .drawing = {sizeof cmd->drawing}};
     if (op->options_size > 0) {
         cmd->options = allocate(1, op->options_size);
         visum_op_init_options(op, cmd->options, op->options_size);
@@ -396,6 +416,7 @@ void free_command(command *cmd)
             free(*(void **)((char *)cmd->options + option->offset));
     }
     free(cmd->options);
+    free((void *)cmd->drawing.color.values);
     free((void *)cmd->input_paths);
     free((void *)cmd->output_paths);
 }

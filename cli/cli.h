@@ -19,19 +19,44 @@ typedef struct command {
     bool json, help;
     visum_read_options read;
     visum_write_options write;
+    /* For detect alone, which may draw what it finds. */
+    const char *cascade, *drawing_path;
+    visum_draw_rectangles_options drawing; /* a thickness of 0 follows the size of the image */
 } command;
 
 /* `arguments` follow the operation's name and end with NULL. Free the command even on failure. */
 visum_status parse_command(command *cmd, const visum_op *op, char **arguments);
 void free_command(command *cmd);
+bool draws_to_standard_output(const command *cmd);
 
 /* Numbers between commas, as a list to free(); with no values if the text is anything else. */
 visum_list read_numbers(const char *text);
 
 visum_status run_command(const command *cmd);
+visum_status run_detect(const command *cmd);
+
+/* Steps of both. Two add to the message of a `status` that is an error. */
+visum_status check_device(const char *device);
+visum_status name_inputs(const command *cmd, visum_status status);
+visum_status suggest_allow_loss(const command *cmd, visum_status status);
+
+/* Cleaning up after a failed GPU can fail in turn; the first cause is the one to report. */
+typedef struct saved_error {
+    char text[1024];
+} saved_error;
+
+saved_error save_error(void);
+
+static inline visum_status restore_error(visum_status status, const saved_error *saved)
+{
+    return status < 0 ? visum_set_error(status, "%s", saved->text) : status;
+}
 
 /* `outputs` are in host memory. */
-visum_status print_results(const command *cmd, const char *device, const visum_image *outputs);
+visum_status print_results(const command *cmd, const visum_stream *stream,
+                           const visum_image *outputs);
+void print_detections(const command *cmd, const char *cascade, const visum_stream *stream,
+                      const visum_image *outputs);
 visum_status print_info(bool json);
 void print_help(void);
 void print_evaluate_help(void);
@@ -63,8 +88,25 @@ void *allocate(size_t count, size_t size);
 
 static inline bool is_small_result(const visum_operand *output)
 {
-    return output->kind == VISUM_OPERAND_VECTOR || output->kind == VISUM_OPERAND_SCALAR;
+    return output->kind != VISUM_OPERAND_IMAGE;
 }
+
+/* The outputs of detect. */
+enum { FOUND_BOXES, FOUND_COUNT, FOUND_NEIGHBORS, FOUND_SCORES, FOUND_PARTS };
+
+static inline bool is_detect(const visum_op *op)
+{
+    return op == visum_op_find("detect");
+}
+
+/* The last of detect's is the capacity of its lists, which is no concern of the user's. */
+static inline int32_t count_flag_options(const visum_op *op)
+{
+    return op->option_count - is_detect(op);
+}
+
+/* Those of the table, and then detect. NULL past the end. */
+const visum_op *command_at(int32_t index);
 
 static inline int count_image_outputs(const visum_op *op)
 {
@@ -72,6 +114,11 @@ static inline int count_image_outputs(const visum_op *op)
     for (int32_t i = 0; i < op->output_count; i++)
         count += !is_small_result(visum_op_output(op, i));
     return count;
+}
+
+static inline bool writes_images(const visum_op *op)
+{
+    return count_image_outputs(op) || is_detect(op);
 }
 
 static inline bool has_many_values(const visum_option *option)

@@ -61,10 +61,10 @@ static void print_entry(const char *label, const char *help, const char *more)
     putchar('\n');
 }
 
-static void print_common_options(bool writes_images)
+static void print_common_options(bool for_images)
 {
     puts("\nCommon options:");
-    if (writes_images) {
+    if (for_images) {
         print_entry("-o, --output FILE",
                     "Where the image goes; - is standard output. The extension gives the format: "
                     "png, jpg, jpeg, pbm, pgm, ppm, pnm, pam or pfm",
@@ -101,7 +101,7 @@ void print_help(void)
                     "devices");
     puts("\nOperations:");
     const visum_op *op;
-    for (int32_t i = 0; (op = visum_op_at(i)); i++)
+    for (int32_t i = 0; (op = command_at(i)); i++)
         print_entry(dashed(op->name).text, op->summary, NULL);
     print_common_options(true);
     print_paragraph("The exit status is 0 for success, 2 for wrong arguments, and 1 for any other "
@@ -186,7 +186,19 @@ static void print_usage(const visum_op *op)
             fputs(" INPUT", stdout);
     for (int i = 0; i < count_image_outputs(op); i++)
         fputs(" -o OUTPUT", stdout);
-    puts(" [OPTION...]");
+    puts(is_detect(op) ? " [-o OUTPUT] [OPTION...]" : " [OPTION...]");
+}
+
+static void print_detect_options(void)
+{
+    print_entry("--cascade NAME",
+                "An XML file; or a name such as eye or lbpcascade_frontalface, which is looked for "
+                "in VISUM_CASCADE_PATH and in OpenCV's folders",
+                "Default: frontalface_default");
+    print_entry("--color X,X,...", "Of the boxes that -o draws: one value, or one for each channel",
+                "Default: green, or white in a gray image");
+    print_entry("--thickness N", "Of their lines; -1 fills them",
+                "Default: 2, or more in a large image");
 }
 
 void print_op_help(const visum_op *op)
@@ -194,6 +206,9 @@ void print_op_help(const visum_op *op)
     print_usage(op);
     print_paragraph(op->summary);
     print_paragraph(op->details);
+    if (is_detect(op))
+        print_paragraph("It prints a line for each box, and with --json all the results. With -o, "
+                        "it also writes the image with the boxes on it");
     puts("\nInputs:");
     for (int32_t i = 0; i < op->input_count; i++)
         print_input(visum_op_input(op, i));
@@ -204,7 +219,9 @@ void print_op_help(const visum_op *op)
     }
     if (op->option_count > 0)
         puts("\nOptions:");
-    for (int32_t i = 0; i < op->option_count; i++)
+    if (is_detect(op))
+        print_detect_options();
+    for (int32_t i = 0; i < count_flag_options(op); i++)
         print_option(visum_op_option(op, i));
-    print_common_options(count_image_outputs(op) > 0);
+    print_common_options(writes_images(op));
 }

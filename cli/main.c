@@ -60,10 +60,16 @@ static visum_status run_info(char **arguments)
     return print_info(json);
 }
 
+const visum_op *command_at(int32_t index)
+{
+    const visum_op *op = visum_op_at(index);
+    return op || !visum_op_at(index - 1) ? op : visum_op_find("detect");
+}
+
 static const visum_op *find_op(const char *name)
 {
     const visum_op *op;
-    for (int32_t i = 0; (op = visum_op_at(i)); i++)
+    for (int32_t i = 0; (op = command_at(i)); i++)
         if (spells(name, strlen(name), op->name))
             break;
     return op;
@@ -78,7 +84,7 @@ static visum_status run_op(const visum_op *op, char **arguments)
     else if (status >= 0 && cmd.help)
         print_op_help(op);
     else if (status >= 0)
-        status = run_command(&cmd);
+        status = is_detect(op) ? run_detect(&cmd) : run_command(&cmd);
     free_command(&cmd);
     return status;
 }

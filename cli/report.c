@@ -56,13 +56,20 @@ static void print_text_results(const command *cmd, const visum_image *outputs)
     }
 }
 
-static void print_json_results(const command *cmd, const char *device, const visum_image *outputs)
+static void print_json_inputs(const command *cmd, const visum_stream *stream)
 {
+    const int32_t gpu = visum_stream_gpu(stream);
     print_json_member("{", "operation", dashed(cmd->op->name).text);
-    print_json_member(", ", "device", device);
+    print_json_member(", ", "device", gpu < 0 ? "cpu" : make_phrase("cuda:%d", gpu).text);
     for (int32_t i = 0; i < cmd->op->input_count; i++)
         if (cmd->input_paths[i])
             print_json_member(", ", visum_op_input(cmd->op, i)->name, cmd->input_paths[i]);
+}
+
+static void print_json_results(const command *cmd, const visum_stream *stream,
+                               const visum_image *outputs)
+{
+    print_json_inputs(cmd, stream);
     for (int32_t i = 0; i < cmd->op->output_count; i++) {
         const visum_operand *output = visum_op_output(cmd->op, i);
         if (!is_small_result(output)) {
@@ -77,17 +84,44 @@ static void print_json_results(const command *cmd, const char *device, const vis
     puts("}");
 }
 
-visum_status print_results(const command *cmd, const char *device, const visum_image *outputs)
+visum_status print_results(const command *cmd, const visum_stream *stream,
+                           const visum_image *outputs)
 {
     for (int32_t i = 0; i < cmd->op->output_count; i++)
         if (!cmd->output_paths[i] && visum_type_size(outputs[i].type) < 4)
             return visum_set_error(VISUM_ERROR_TYPE, "cannot print a result of type %s",
                                    visum_type_name(outputs[i].type));
     if (cmd->json)
-        print_json_results(cmd, device, outputs);
+        print_json_results(cmd, stream, outputs);
     else
         print_text_results(cmd, outputs);
     return VISUM_OK;
+}
+
+void print_detections(const command *cmd, const char *cascade, const visum_stream *stream,
+                      const visum_image *outputs)
+{
+    const int64_t count = *(const int64_t *)outputs[FOUND_COUNT].data;
+    if (cmd->json) {
+        print_json_inputs(cmd, stream);
+        print_json_member(", ", "cascade", cascade);
+        if (cmd->drawing_path)
+            print_json_member(", ", "dst", cmd->drawing_path);
+        printf(", \"count\": %" PRId64 ", \"boxes\": [", count);
+    }
+    for (int64_t y = 0; y < count; y++) {
+        fputs(!cmd->json ? "" : y ? ", [" : "[", stdout);
+        print_row(&outputs[FOUND_BOXES], y, cmd->json);
+        putchar(cmd->json ? ']' : '\n');
+    }
+    for (int32_t i = FOUND_NEIGHBORS; cmd->json && i < FOUND_PARTS; i++) {
+        visum_image list = outputs[i];
+        list.width = count;
+        printf("], \"%s\": [", visum_op_output(cmd->op, i)->name);
+        print_row(&list, 0, true);
+    }
+    if (cmd->json)
+        puts("]}");
 }
 
 static phrase driver_version(const visum_device_info *info)

@@ -40,7 +40,7 @@ static void free_set(image_set *set)
 }
 
 /* The library's messages name arguments; the user knows files. */
-static visum_status name_inputs(const command *cmd, visum_status status)
+visum_status name_inputs(const command *cmd, visum_status status)
 {
     const char *separator = ": ";
     for (int32_t i = cmd->op->input_count - 1; status < 0 && i >= 0; i--) {
@@ -53,7 +53,7 @@ static visum_status name_inputs(const command *cmd, visum_status status)
 }
 
 /* Writing gives these two statuses when the format would lose something. */
-static visum_status suggest_allow_loss(const command *cmd, visum_status status)
+visum_status suggest_allow_loss(const command *cmd, visum_status status)
 {
     if (cmd->write.allow_loss || (status != VISUM_ERROR_TYPE && status != VISUM_ERROR_SHAPE))
         return status;
@@ -72,7 +72,7 @@ static visum_status check_outputs(const command *cmd, const visum_image *shapes)
     return suggest_allow_loss(cmd, status);
 }
 
-static visum_status check_device(const char *device)
+visum_status check_device(const char *device)
 {
     visum_device_info info = {.size = sizeof info};
     return strcmp(device, "auto") == 0 ? VISUM_OK : visum_device_describe(&info, device);
@@ -170,20 +170,23 @@ static visum_status deliver(const job *work)
             status = visum_image_write(&work->outputs.host[i], cmd->output_paths[i], &cmd->write);
     if (status < 0)
         return suggest_allow_loss(cmd, status);
-    int32_t gpu = visum_stream_gpu(work->stream);
-    phrase device = gpu < 0 ? make_phrase("cpu") : make_phrase("cuda:%d", gpu);
-    return print_results(cmd, device.text, work->outputs.host);
+    return print_results(cmd, work->stream, work->outputs.host);
 }
 
-/* Cleaning up after a failed GPU can fail in turn; the first cause is the one to report. */
+saved_error save_error(void)
+{
+    saved_error saved;
+    snprintf(saved.text, sizeof saved.text, "%s", visum_last_error());
+    return saved;
+}
+
 static visum_status end_job(job *work, visum_status status)
 {
-    char cause[1024];
-    snprintf(cause, sizeof cause, "%s", visum_last_error());
+    const saved_error cause = save_error();
     free_set(&work->inputs);
     free_set(&work->outputs);
     visum_stream_destroy(work->stream);
-    return status < 0 ? visum_set_error(status, "%s", cause) : status;
+    return restore_error(status, &cause);
 }
 
 visum_status run_command(const command *cmd)

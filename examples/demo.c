@@ -1,4 +1,5 @@
-/* What `make demo` runs: adds noise to a clean photo, removes it, and says how well that went. */
+/* What `make demo` runs: adds noise to a clean photo, removes it, says how well that went, and
+ * marks the faces. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -93,7 +94,26 @@ static double time_denoise(visum_stream *stream, const visum_image *src, const v
     return seconds;
 }
 
-static void denoise(const visum_image *noisy, const visum_image *denoised)
+/* The frame stays on the device, and so do the boxes between the two steps. */
+static void mark_faces(visum_stream *stream, const visum_image *frame)
+{
+    visum_cascade *cascade;
+    visum_image boxes;
+    int64_t count = 0;
+    const visum_image on_host = visum_image_wrap(&count, VISUM_S64, 1, 1, 1, 0);
+    visum_draw_rectangles_options lines = visum_draw_rectangles_defaults();
+    lines.thickness = 3;
+    check(visum_cascade_load(&cascade, "frontalface_default"));
+    check(visum_image_alloc(&boxes, visum_stream_allocator(stream), VISUM_S32, 4, 100, 1, 1));
+    check(visum_detect(stream, cascade, frame, &boxes, &on_host, NULL, NULL, NULL));
+    check(visum_draw_rectangles(stream, frame, &boxes, frame, &lines));
+    printf("faces:     %d\n", (int)count);
+    visum_image_free(&boxes);
+    visum_cascade_destroy(cascade);
+}
+
+static void process(const visum_image *noisy, const visum_image *denoised,
+                    const visum_image *marked)
 {
     visum_stream *stream;
     check(visum_stream_create(&stream, "auto"));
@@ -105,6 +125,8 @@ static void denoise(const visum_image *noisy, const visum_image *denoised)
     printf("time:      %.2f ms for %dx%d pixels\n", 1000 * time_denoise(stream, &src, &dst),
            (int)src.width, (int)src.height);
     check(visum_copy(stream, &dst, denoised));
+    mark_faces(stream, &dst);
+    check(visum_copy(stream, &dst, marked));
     visum_image_free(&src);
     visum_image_free(&dst);
     visum_stream_destroy(stream);
@@ -112,8 +134,8 @@ static void denoise(const visum_image *noisy, const visum_image *denoised)
 
 int main(int argc, char **argv)
 {
-    if (argc != 4) {
-        fputs("usage: demo PHOTO NOISY_OUTPUT DENOISED_OUTPUT\n", stderr);
+    if (argc != 5) {
+        fputs("usage: demo PHOTO NOISY_OUTPUT DENOISED_OUTPUT FACES_OUTPUT\n", stderr);
         return EXIT_FAILURE;
     }
     visum_set_log_handler(print_warning, NULL);
@@ -122,16 +144,20 @@ int main(int argc, char **argv)
     if (clean.type != VISUM_U8 || clean.channels % 2 == 0)
         check(visum_set_error(VISUM_ERROR_TYPE, "%s must have 8 bits and no alpha", argv[1]));
 
-    visum_image noisy = alloc_like(&clean, NULL), denoised = alloc_like(&clean, NULL);
+    visum_image noisy = alloc_like(&clean, NULL), denoised = alloc_like(&clean, NULL),
+                marked = alloc_like(&clean, NULL);
     add_noise(&clean, &noisy);
-    denoise(&noisy, &denoised);
+    process(&noisy, &denoised, &marked);
     check(visum_image_write(&noisy, argv[2], NULL));
     check(visum_image_write(&denoised, argv[3], NULL));
+    check(visum_image_write(&marked, argv[4], NULL));
     printf("noisy:     PSNR %.2f dB, %s\n", psnr(&clean, &noisy), argv[2]);
     printf("denoised:  PSNR %.2f dB, %s\n", psnr(&clean, &denoised), argv[3]);
+    printf("marked:    %s\n", argv[4]);
 
     visum_image_free(&clean);
     visum_image_free(&noisy);
     visum_image_free(&denoised);
+    visum_image_free(&marked);
     return EXIT_SUCCESS;
 }

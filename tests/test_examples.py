@@ -54,7 +54,11 @@ def test_example_through_find_package(installed, check_example, tmp_path):
 
 
 def test_demo_reports_what_it_wrote(build_dir, tmp_path):
-    output = run(build_dir / "bin/demo", PHOTO, tmp_path / "noisy.png", tmp_path / "denoised.png")
+    paths = [tmp_path / f"{name}.png" for name in ("noisy", "denoised", "faces")]
+    output = run(build_dir / "bin/demo", PHOTO, *paths)
+    rows, columns = (cv2.imread(str(paths[2])) == (0, 255, 0)).all(axis=2).nonzero()
+    assert "faces:     1" in output
+    assert (rows.mean(), columns.mean()) == pytest.approx((113, 224), abs=8)
     (noisy, _), (denoised, _) = lines = re.findall(r"PSNR (\S+) dB, (.*)", output)
     for printed, path in lines:
         measured = cv2.PSNR(cv2.imread(str(PHOTO)), cv2.imread(path))

@@ -18,7 +18,7 @@ typedef struct call {
     PyObject *given_outputs[MAX_OPERANDS]; /* borrowed; NULL for a new one */
     placement place;
     stream_object *worker; /* owned */
-    bool worker_is_idle_stream;
+    bool worker_is_idle_stream, has_no_boxes;
 } call;
 
 static const char *operand_name(const call *c, int index)
@@ -45,6 +45,27 @@ static bool import_scalar(call *c, int index)
     return scalar->object;
 }
 
+static bool is_list_kind(visum_operand_kind kind)
+{
+    return kind == VISUM_OPERAND_BOXES || kind == VISUM_OPERAND_VECTOR;
+}
+
+/* The library has no empty images. A row of zeros is no box, and so means the same. */
+static void fill_empty_list(call *c, int index, visum_operand_kind kind)
+{
+    static int64_t zeros[4];
+    visum_image *list = &c->images[index];
+    c->has_no_boxes |= kind == VISUM_OPERAND_BOXES && !list->height && list->width == 4;
+    if (c->has_no_boxes && !(list->width && list->height))
+        *list = (visum_image){.data = zeros,
+                              .type = list->type,
+                              .width = list->width ? list->width : 1,
+                              .height = 1,
+                              .channels = list->channels,
+                              .batch = list->batch,
+                              .pixel_stride = (int64_t)visum_type_size(list->type)};
+}
+
 static bool import_input(call *c, int index)
 {
     const char *name = operand_name(c, index);
@@ -67,6 +88,8 @@ static bool import_input(call *c, int index)
         order = find_table_axes(view);
     else if (kind == VISUM_OPERAND_PLANE || kind == VISUM_OPERAND_MAP)
         order = find_plane_axes(view);
+    else if (is_list_kind(kind))
+        order = find_list_axes(view, kind);
     else if (may_lack_axes)
         order = find_mask_axes(view, c->input_axes, &c->images[c->first - c->operands]);
     else if (!find_axes(&order, view, name, c->given->layout))
@@ -76,6 +99,8 @@ static bool import_input(call *c, int index)
         c->input_axes = order;
     }
     set_image(&c->images[index], view, order);
+    if (is_list_kind(kind))
+        fill_empty_list(c, index, kind);
     return true;
 }
 
@@ -210,15 +235,18 @@ static bool choose_worker(call *c)
     return ok;
 }
 
-/* The library itself writes small results to the host. */
+/* The library itself reads lists from the host, and writes small results there. */
 static bool must_move(const call *c, int index)
 {
     const operand *array = &c->operands[index];
     if (!array->object || array->kind == ARRAY_SCALAR ||
         (array->view.gpu == HOST) == (c->worker->gpu == HOST))
         return false;
-    return array->view.gpu != HOST || index < c->inputs ||
-           visum_op_output(c->op, index - c->inputs)->kind == VISUM_OPERAND_IMAGE;
+    if (array->view.gpu != HOST)
+        return true;
+    return index < c->inputs
+               ? !is_list_kind(visum_op_input(c->op, index / c->per_input)->kind)
+               : visum_op_output(c->op, index - c->inputs)->kind == VISUM_OPERAND_IMAGE;
 }
 
 static bool check_places(const call *c)

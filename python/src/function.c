@@ -7,7 +7,8 @@ enum { COMMON_KEYWORDS = 4, MAX_KEYWORDS = 32, MAX_LIST_LENGTH = 1 << 20 };
  * plain one. */
 typedef struct binding {
     const visum_op *op;
-    visum_expression *expression; /* which owns `op`, if that is not of the table */
+    visum_expression *expression; /* one of these owns `op`, if that is not of the table */
+    visum_cascade *cascade;
     PyMethodDef method;
     PyObject *result_type; /* a named tuple, if there are several results */
     /* The inputs, then out, device, stream and layout, then the options. */
@@ -24,6 +25,7 @@ static void free_binding(void *self)
     for (int i = 0; bound && i < MAX_KEYWORDS; i++)
         Py_XDECREF(bound->keywords[i]);
     visum_expression_destroy(bound ? bound->expression : NULL);
+    visum_cascade_destroy(bound ? bound->cascade : NULL);
 }
 
 static PyModuleDef binding_definition = {PyModuleDef_HEAD_INIT, "visum", NULL, sizeof(binding),
@@ -32,7 +34,7 @@ static PyModuleDef binding_definition = {PyModuleDef_HEAD_INIT, "visum", NULL, s
 static const char *input_name(const visum_op *op, int index)
 {
     const char *name = visum_op_input(op, index)->name;
-    return strcmp(name, "src") == 0 && visum_op_find(op->name) == op ? "image" : name;
+    return strcmp(name, "src") == 0 && visum_op_find(op->name) ? "image" : name;
 }
 
 static int find_keyword(const binding *bound, PyObject *keyword)
@@ -255,6 +257,41 @@ PyObject *module_expression(PyObject *Py_UNUSED(module), PyObject *args)
     return function;
 }
 
+static bool load_cascade(visum_cascade **cascade, const char *bytes, size_t size, bool is_name)
+{
+    PyThreadState *thread = PyEval_SaveThread();
+    const visum_status status = is_name ? visum_cascade_load(cascade, bytes)
+                                        : visum_cascade_load_memory(cascade, bytes, size);
+    PyEval_RestoreThread(thread);
+    return succeeded(status);
+}
+
+/* cascade(bytes, is_name): a function that detects, and then the fields of visum_cascade_info. */
+PyObject *module_cascade(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    static PyMethodDef method = {"detect", METHOD(call_operation), METH_FASTCALL | METH_KEYWORDS};
+    PyObject *source = NULL;
+    int is_name = 0;
+    PyObject *self = PyArg_ParseTuple(args, "Sp", &source, &is_name)
+                         ? PyModule_Create(&binding_definition)
+                         : NULL;
+    if (!self)
+        return NULL;
+    binding *bound = PyModule_GetState(self);
+    visum_cascade_info info = {sizeof info};
+    const bool loaded = load_cascade(&bound->cascade, PyBytes_AsString(source),
+                                     (size_t)PyBytes_Size(source), is_name) &&
+                        succeeded(visum_cascade_describe(bound->cascade, &info));
+    bound->op = visum_cascade_op(bound->cascade);
+    PyObject *result =
+        loaded && list_keywords(bound)
+            ? Py_BuildValue("Ni(ii)iy", PyCFunction_NewEx(&method, self, NULL), info.is_lbp,
+                            info.window.width, info.window.height, info.stages, info.path)
+            : NULL;
+    Py_DECREF(self);
+    return result;
+}
+
 /* Appends a new reference, and drops the list if that fails. */
 static PyObject *append(PyObject *list, PyObject *item)
 {
@@ -266,8 +303,8 @@ static PyObject *append(PyObject *list, PyObject *item)
 
 static PyObject *describe_operand(const visum_operand *described, const char *name)
 {
-    static const char *const kinds[] = {"image", "mask",  "vector", "scalar",
-                                        "value", "table", "plane",  "map"};
+    static const char *const kinds[] = {"image", "mask",  "vector", "scalar", "value",
+                                        "table", "plane", "map",    "boxes"};
     PyObject *types = PyList_New(0);
     for (int type = 0; types && type < TYPE_COUNT; type++)
         if (described->types >> type & 1)

@@ -17,7 +17,7 @@ static bool check_size(const array_view *view)
 {
     int64_t bytes = element_types[view->type].size;
     for (int i = 0; i < view->rank; i++) {
-        if (view->shape[i] < 1)
+        if (view->shape[i] < 0)
             return fail(PyExc_ValueError, "an image has no dimension of size %lld",
                         (long long)view->shape[i]);
         if (__builtin_mul_overflow(bytes, view->shape[i], &bytes))
@@ -26,12 +26,19 @@ static bool check_size(const array_view *view)
     return true;
 }
 
+/* Makes the view dense. Even an empty list of boxes has an address. */
+static int64_t block_size(array_view *view)
+{
+    const int64_t size = make_dense(view);
+    return size ? size : 1;
+}
+
 image_object *new_image(const array_view *model, stream_object *stream)
 {
     image_object *self = check_size(model) ? new_object(model, stream) : NULL;
     if (!self)
         return NULL;
-    self->block = take_block(stream, make_dense(&self->view));
+    self->block = take_block(stream, block_size(&self->view));
     if (!self->block) {
         Py_DECREF(self);
         return NULL;
@@ -71,7 +78,7 @@ void free_image(PyObject *object)
         PyEval_RestoreThread(thread);
     }
     if (self->block)
-        return_block(self->home, self->block, make_dense(&self->view));
+        return_block(self->home, self->block, block_size(&self->view));
     Py_XDECREF((PyObject *)self->root);
     Py_XDECREF(self->keeper);
     Py_XDECREF((PyObject *)self->home);
@@ -124,7 +131,7 @@ image_object *copy_image(image_object *image, stream_object *stream)
     if (!worker)
         return NULL;
     image_object *copy = new_image(&image->view, stream);
-    if (copy && !copy_on(worker, image, copy))
+    if (copy && element_count(&copy->view) && !copy_on(worker, image, copy))
         Py_CLEAR(copy);
     if (gpu_stream)
         Py_DECREF(worker);

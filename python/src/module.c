@@ -133,6 +133,7 @@ static PyMethodDef functions[] = {
     {"configure", module_configure, METH_VARARGS, NULL},
     {"operations", module_operations, METH_NOARGS, NULL},
     {"expression", module_expression, METH_VARARGS, NULL},
+    {"cascade", module_cascade, METH_VARARGS, NULL},
     {"bind", module_bind, METH_VARARGS, NULL},
     {"release_finished", module_release_finished, METH_NOARGS, NULL},
     {NULL},

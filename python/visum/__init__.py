@@ -8,6 +8,7 @@ import functools
 from typing import Any, NamedTuple
 
 from . import _operations, _visum
+from ._boxes import Cascade, draw_rectangles, group_rectangles, non_max_suppression
 from ._channels import merge, split
 from ._operations import *  # noqa: F403
 from ._pyramid import pyramid
@@ -15,13 +16,17 @@ from ._visum import DeviceError, Image, Stream, set_threads, synchronize, thread
 
 __version__ = _visum.version
 __all__ = [
+    "Cascade",
     "Device",
     "DeviceError",
     "Image",
     "Stream",
     "devices",
+    "draw_rectangles",
     "evaluate",
+    "group_rectangles",
     "merge",
+    "non_max_suppression",
     "pyramid",
     "set_threads",
     "split",

@@ -164,7 +164,7 @@ def release_in_background() -> None:
     threading.Thread(target=release_until_none_is_left, name="visum-release", daemon=True).start()
 
 
-def read_matrix(value: Any, name: str) -> tuple[bytearray, int, int]:  # noqa: ANN401
+def read_matrix(value: Any, name: str) -> tuple[bytearray, int, int]:
     """An option's doubles, rows and columns. A stack of matrices gives all their rows."""
     try:
         numbers = numpy.atleast_2d(numpy.asarray(value, numpy.float64))

@@ -81,8 +81,10 @@ class Operation(NamedTuple):
             return f"{name}{' = ' if annotated else '='}{default!r}"
 
         placed = sorted((o for o in self.options if o.position), key=lambda o: o.position)
-        leading = [*(i for i in self.inputs if not (placed and i.optional)), *placed]
-        named = [each for each in (*self.inputs, *self.options) if each not in leading]
+        leading: list[Operand | Option] = [i for i in self.inputs if not (placed and i.optional)]
+        leading += placed
+        every: list[Operand | Option] = [*self.inputs, *self.options]
+        named = [each for each in every if each not in leading]
         return [*map(spell, leading), "*", *map(spell, named)]
 
     @property

@@ -59,11 +59,7 @@ def test_results_are_images_that_stay_on_the_device(device):
 def test_indexing_is_numpys(device, key, dtype):
     array = picture(3, 4, 5, 2, dtype=dtype)
     image = visum.Image(array).to(device)
-    if array[key].size:
-        assert_same(image[key], array[key])
-    else:
-        with pytest.raises(ValueError, match="size 0"):
-            image[key]
+    assert_same(image[key], array[key])
 
 
 @pytest.mark.parametrize("key", [3, -4, (0, 0, 0), (..., ..., 0, 0), 1 << 70])

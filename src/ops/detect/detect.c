@@ -112,6 +112,14 @@ static const visum_option detect_options[] = {
     CAPACITY_OPTION(detect, 256),
 };
 
+/* A row's label names its cascade. */
+static const visum_bench_case detect_bench[] = {
+    {"frontalface_default", VISUM_U8, 1920, 1080, 1, 1, .gpu_target = 1500, .cpu_target = 3},
+    {"lbpcascade_frontalface", VISUM_U8, 1920, 1080, 1, 1, .gpu_target = 700, .cpu_target = 3},
+    {"eye_tree_eyeglasses", VISUM_U8, 1920, 1080, 1, 1, .cpu_target = 3},
+    {0},
+};
+
 const visum_op_def visum_op_def_detect = {
     .info = {VISUM_OP_INFO(detect, 1, 4), .summary = "Finds objects with one of OpenCV's cascades",
              .details = "The boxes are those of OpenCV 4's detectMultiScale on the CPU: x, y, "
@@ -133,6 +141,7 @@ const visum_op_def visum_op_def_detect = {
                               "min_neighbors=0..3 scale_factor=1.1..1.6 capacity=1..60",
                               "min_neighbors=1 min_size=0..60x0..60 max_size=0|60..90 largest=0",
                               NULL},
+    .bench = detect_bench,
 };
 
 void visum_detect_init(visum_detect_options *options, size_t size)

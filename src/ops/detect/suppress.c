@@ -117,8 +117,8 @@ static const visum_option non_max_suppression_options[] = {
 };
 
 static const visum_bench_case non_max_suppression_bench[] = {
-    {"1,000 boxes", VISUM_F32, 4, 1000, 1, 1, .options = "format=xywh", .cpu_target = 1},
-    {"20,000 boxes", VISUM_F32, 4, 20000, 1, 1, .options = "format=xywh", .cpu_target = 1},
+    {"1,000 boxes", VISUM_F32, 4, 1000, 1, 1, .options = "min_score=0", .cpu_target = 1},
+    {"20,000 boxes", VISUM_F32, 4, 20000, 1, 1, .options = "min_score=0", .cpu_target = 1},
     {0},
 };
 
