@@ -69,6 +69,15 @@ def test_suppression_is_opencvs(device, seed, count, threshold):
     assert kept.tolist() == list(cv2.dnn.NMSBoxes(apart, scores, 4.5, threshold))
 
 
+@pytest.mark.parametrize("count", [1025, 17_000])
+def test_suppressing_a_chain_keeps_every_other_box(place, count):
+    """Each overlaps only its neighbours, so its fate hangs on all that score better."""
+    rank = np.random.default_rng(0).permutation(count)
+    boxes = np.stack(np.broadcast_arrays(rank * 6, 0, 10, 10), 1)
+    kept = visum.non_max_suppression(boxes, -rank.astype(np.float32), 0.1, device=place)
+    assert rank[kept].tolist() == list(range(0, count, 2))
+
+
 @pytest.mark.parametrize("empty", [[], (), np.zeros((0, 4), "f4"), np.array([])])
 def test_no_boxes_give_none(device, empty):
     groups, weights = visum.group_rectangles(empty, device=device)

@@ -65,7 +65,7 @@ static void select_on_cpu(const void *context, int64_t image, int worker)
 static void select_on_gpu(visum_call *call, const group_task *task)
 {
     const key_lists *lists = &task->lists;
-    const visum_grid items = grid_for_lists(lists->capacity, lists->batch),
+    const visum_grid items = grid_for_lists(threads_for_steps(lists), lists->batch),
                      trees = {visum_div_up(lists->capacity, TREE_LEAVES) * lists->batch,
                               TREE_THREADS, 0};
     if (task->rules.threshold) {

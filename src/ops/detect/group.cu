@@ -43,13 +43,27 @@ VISUM_KERNEL(group_plant_groups, group_task, TREE_THREADS, 1)
     build_tree(&args, true);
 }
 
+/* Walks that share a warp wait for each other, so a short list is spread over the threads. Returns
+ * false if this one has no item. */
+VISUM_INLINE bool find_item(group_work *work, uint32_t *index, const group_task *task)
+{
+    const uint32_t threads = (uint32_t)threads_for_steps(&task->lists);
+    const list_place at = list_item(threads);
+    uint32_t bits = 0;
+    *work = work_on(task, at.image);
+    while (bits < 5 && work->count << (bits + 1) <= threads)
+        bits++;
+    *index = at.index >> bits;
+    return *index << bits == at.index && *index < work->count;
+}
+
 #define STEP_KERNEL(name, step)                                                                    \
     VISUM_KERNEL(name, group_task, LIST_THREADS, 2)                                                \
     {                                                                                              \
-        const list_place at = list_item(args.lists.capacity);                                      \
-        const group_work work = work_on(&args, at.image);                                          \
-        if (at.index < work.count)                                                                 \
-            step(&work, at.index);                                                                 \
+        group_work work;                                                                           \
+        uint32_t index;                                                                            \
+        if (find_item(&work, &index, &args))                                                       \
+            step(&work, index);                                                                    \
     }
 
 STEP_KERNEL(group_link, link_member)

@@ -52,6 +52,12 @@ typedef struct group_list_args {
     box_list list;
 } group_list_args;
 
+/* For each list, on a GPU: up to a warp for each member, while those all run at once. */
+VISUM_INLINE int32_t threads_for_steps(const key_lists *lists)
+{
+    return visum_clamp32((1 << 17) / lists->batch, lists->capacity, 32 * lists->capacity);
+}
+
 /* Each level may end in a node that is not full. */
 VISUM_INLINE int64_t nodes_below(int32_t capacity, int32_t level)
 {

@@ -1,17 +1,16 @@
-/* Each chunk is sorted by a bitonic network. A key's place is then its ranks in all the chunks. */
+/* Each chunk is sorted by a bitonic network. Runs are then merged many at a time: a key's place is
+ * the sum of its ranks in them. */
 #include "ops/detect/lists_device.h"
 
-VISUM_KERNEL(sort_chunks, key_lists, SORT_CHUNK / 2, 2)
+VISUM_KERNEL(sort_chunks, sort_pass, SORT_CHUNK / 2, 2)
 {
-    const list_place at = list_part(args.capacity, SORT_CHUNK);
+    const list_place at = list_part(args.lists.capacity, SORT_CHUNK);
+    const int64_t start = at.image * args.lists.capacity + at.index;
     const int32_t count =
-        visum_min32((int32_t)list_length(&args, at.image) - (int32_t)at.index, SORT_CHUNK);
-    if (count < 2)
-        return;
-    sort_key *keys = args.keys + at.image * args.capacity + at.index,
-             *held = (sort_key *)visum_shared();
+        visum_min32((int32_t)list_length(&args.lists, at.image) - (int32_t)at.index, SORT_CHUNK);
+    sort_key *held = (sort_key *)visum_shared();
     for (int32_t i = visum_thread(); i < count; i += SORT_CHUNK / 2)
-        held[i] = keys[i];
+        held[i] = args.from[start + i];
     /* Every comparison puts the lesser key first, so those past the end need not exist. */
     for (int32_t half = 1; half < count; half *= 2)
         for (int32_t gap = half; gap; gap /= 2) {
@@ -28,25 +27,34 @@ VISUM_KERNEL(sort_chunks, key_lists, SORT_CHUNK / 2, 2)
         }
     visum_barrier();
     for (int32_t i = visum_thread(); i < count; i += SORT_CHUNK / 2)
-        keys[i] = held[i];
+        args.to[start + i] = held[i];
 }
 
-VISUM_KERNEL(sort_merge, key_lists, LIST_THREADS, 4)
+VISUM_KERNEL(sort_merge, sort_pass, LIST_THREADS, 2)
 {
-    const list_place at = list_item(args.capacity);
-    const uint32_t count = list_length(&args, at.image);
-    if (at.index >= count)
+    const list_place at = list_item(args.lists.capacity);
+    const uint32_t run = args.run, first = at.index & ~(MERGE_WAYS * run - 1),
+                   length = list_length(&args.lists, at.image);
+    if (at.index >= length)
         return;
-    const sort_key *keys = args.keys + at.image * args.capacity, own = keys[at.index];
-    uint32_t rank = at.index % SORT_CHUNK;
-    for (uint32_t first = 0; first < count; first += SORT_CHUNK) {
-        uint32_t end = first;
-        VISUM_NO_UNROLL
-        for (uint32_t step = at.index - first < SORT_CHUNK ? 0 : SORT_CHUNK; step; step /= 2)
-            if (end + step <= count && end + step <= first + SORT_CHUNK &&
-                comes_before(keys[end + step - 1], own))
-                end += step;
-        rank += end - first;
+    const int64_t start = at.image * args.lists.capacity + first;
+    const sort_key *keys = args.from + start, own = keys[at.index - first];
+    uint32_t ranks[MERGE_WAYS] = {0}, place = 0;
+    /* The searches go side by side, so that their loads overlap. The last step is taken twice, to
+     * pass a whole run. */
+    VISUM_NO_UNROLL
+    for (uint32_t span = length - first > run ? run : 0; span; span /= 2) {
+        const uint32_t step = (span + 1) / 2;
+        VISUM_UNROLL
+        for (uint32_t way = 0; way < MERGE_WAYS; way++) {
+            const uint32_t probe = way * run + ranks[way] + step - 1;
+            ranks[way] += comes_before(keys[probe < length - first ? probe : at.index - first], own)
+                              ? step
+                              : 0;
+        }
     }
-    args.sorted[at.image * args.capacity + rank] = own;
+    VISUM_UNROLL
+    for (int way = 0; way < MERGE_WAYS; way++)
+        place += ranks[way];
+    args.to[start + (length - first > run ? place : at.index - first)] = own;
 }

@@ -20,7 +20,7 @@ static suppress_task task_of(visum_call *call)
                           in[2].type,
                           options->min_score,
                           (float)options->threshold,
-                          .lists = visum_make_key_lists(call, in->height, in->batch, 4),
+                          .lists = visum_make_key_lists(call, in->height, in->batch, 3),
                           .indices = visum_view_of(&call->out[0]),
                           .count = visum_view_of(&call->out[1])};
     task.kept = task.lists.counts + in->batch;
@@ -74,16 +74,20 @@ static void suppress_cpu(visum_call *call)
 static void suppress_gpu(visum_call *call)
 {
     suppress_task task = task_of(call);
-    const int64_t batch = task.lists.batch,
-                  chunks = visum_div_up(task.lists.capacity, SUPPRESS_CHUNK);
+    const int64_t batch = task.lists.batch, runs = runs_in_chunk(&task);
+    task.rivals = visum_scratch(call, batch * runs * 32 * runs * (int64_t)sizeof *task.rivals);
     visum_launch(call, &visum_module_suppress, "suppress_enlist",
                  grid_for_lists(visum_max(task.lists.capacity, task.indices.width), batch), &task);
     visum_sort_keys(call, &task.lists);
-    for (; task.chunk < chunks; task.chunk++)
-        visum_launch(call, &visum_module_suppress, "suppress_chunk",
-                     (visum_grid){(chunks - task.chunk) * batch, SUPPRESS_CHUNK,
-                                  SUPPRESS_CHUNK * sizeof(candidate) + 33 * sizeof(uint32_t)},
-                     &task);
+    visum_launch(call, &visum_module_suppress, "suppress_gather",
+                 grid_for_lists(task.lists.capacity, batch), &task);
+    for (; task.chunk * SUPPRESS_CHUNK < task.lists.capacity; task.chunk++) {
+        visum_grid pairs = grid_for_lists(boxes_to_compare(&task), runs * batch);
+        pairs.shared_bytes = 64 * sizeof(candidate);
+        visum_launch(call, &visum_module_suppress, "suppress_compare", pairs, &task);
+        visum_launch(call, &visum_module_suppress, "suppress_settle",
+                     (visum_grid){batch, SUPPRESS_CHUNK, 64 * sizeof(uint32_t)}, &task);
+    }
 }
 
 static visum_status plan_suppression(const visum_op_def *op, const visum_image *const *inputs,

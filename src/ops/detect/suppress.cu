@@ -11,72 +11,102 @@ VISUM_KERNEL(suppress_enlist, suppress_task, LIST_THREADS, 4)
                         visum_atomic_add32(args.lists.counts + at.image, 1)] = key;
 }
 
-/* For a whole block, whose threads hold a chunk. In each turn the first warp with boxes left
- * settles those among themselves, and the others then compare theirs with what it kept. Returns how
- * many were kept, which are first in `held`. */
-VISUM_INLINE uint32_t settle_chunk(candidate own, candidate *held, float threshold)
+VISUM_KERNEL(suppress_gather, suppress_task, LIST_THREADS, 4)
 {
-    uint32_t *alive = (uint32_t *)(held + SUPPRESS_CHUNK), *ends = alive + 32, count = 0;
-    bool is_alive = own.area > 0;
-    for (;;) {
-        uint32_t left = visum_ballot(is_alive);
+    const list_place at = list_item(args.lists.capacity);
+    const int64_t place = at.image * args.lists.capacity + at.index;
+    if (at.index < list_length(&args.lists, at.image))
+        args.candidates[place] =
+            read_candidate(&args, at.image, index_in_key(args.lists.sorted[place]));
+}
+
+/* A bit for each of up to 32 boxes that would suppress this one. */
+VISUM_INLINE uint32_t find_rivals(const candidate *run, int32_t count, const candidate *own,
+                                  float threshold)
+{
+    uint32_t rivals = 0;
+    for (int32_t k = 0; k < visum_min32(count, 32); k++)
+        rivals |= (uint32_t)suppresses(run + k, own, threshold) << k;
+    return rivals;
+}
+
+/* A block's boxes, from `args.chunk` on, meet a run of those that the chunk before kept. Those of
+ * the chunk also meet a run of the chunk itself. A box that goes meanwhile has no say later, so it
+ * does not matter whether others see that. */
+VISUM_KERNEL(suppress_compare, suppress_task, LIST_THREADS, 4)
+{
+    const int32_t first = args.chunk * SUPPRESS_CHUNK, runs = runs_in_chunk(&args);
+    const list_place at = list_item(boxes_to_compare(&args));
+    const int32_t image = (int32_t)at.image / runs, start = (int32_t)at.image % runs * 32,
+                  i = (int32_t)at.index, left = (int32_t)list_length(&args.lists, image) - first,
+                  kept = args.chunk ? (int32_t)args.kept[args.lists.batch + image] : 0;
+    if (i - visum_thread() >= left || (i >= SUPPRESS_CHUNK && start >= kept))
+        return;
+    candidate *chunk = args.candidates + (int64_t)image * args.lists.capacity + first,
+              *held = (candidate *)visum_shared();
+    if (visum_warp() < 2 && start + visum_lane() < (visum_warp() ? left : kept))
+        held[visum_thread()] = chunk[start + visum_lane() - (visum_warp() ? 0 : SUPPRESS_CHUNK)];
+    const candidate own = chunk[visum_min32(i, left - 1)];
+    visum_barrier();
+    if (i >= left || !(own.area > 0))
+        return;
+    if (find_rivals(held, kept - start, &own, args.threshold))
+        chunk[i].area = 0;
+    else if (i < SUPPRESS_CHUNK && start < i)
+        args.rivals[at.image * 32 * runs + i] =
+            find_rivals(held + 32, i - start, &own, args.threshold);
+}
+
+/* For a whole block. A box stays if none of its rivals does; each round makes that true of one more
+ * link of every chain of them. Each lane gets a word of the result. */
+VISUM_INLINE uint32_t find_staying(const uint32_t rivals[32], bool is_alive)
+{
+    uint32_t own = visum_ballot(is_alive), seen = 0;
+    for (int32_t round = 0;; round ^= 1) {
+        uint32_t *words = (uint32_t *)visum_shared() + 32 * round, beaten = 0;
         if (!visum_lane())
-            alive[visum_warp()] = left;
+            words[visum_warp()] = own;
         visum_barrier();
-        const int32_t warp = visum_lowest_bit(visum_ballot(alive[visum_lane()] != 0));
-        if (warp == 32)
-            return count;
-        for (uint32_t end = count; warp == visum_warp() && left; end++) {
-            if (visum_lane() == visum_lowest_bit(left)) {
-                held[end] = own;
-                *ends = end + 1;
-                is_alive = false;
-            }
-            visum_warp_barrier();
-            is_alive = is_alive && !suppresses(&held[end], &own, threshold);
-            left = visum_ballot(is_alive);
-        }
-        visum_barrier();
-        for (const uint32_t end = *ends; count < end; count++)
-            is_alive = is_alive && !suppresses(&held[count], &own, threshold);
+        if (!visum_ballot(words[visum_lane()] != seen))
+            return seen;
+        seen = words[visum_lane()];
+        VISUM_UNROLL
+        for (int run = 0; run < 32; run++)
+            beaten |= rivals[run] & words[run];
+        own = visum_ballot(is_alive && !beaten);
     }
 }
 
-/* Every chunk from `args.chunk` on meets the boxes that the one before it kept, which that left at
- * its start. The first is then settled. */
-VISUM_KERNEL(suppress_chunk, suppress_task, SUPPRESS_CHUNK, 1)
+/* The boxes that a chunk keeps go to its start. */
+VISUM_KERNEL(suppress_settle, suppress_task, SUPPRESS_CHUNK, 1)
 {
-    const uint32_t first = (uint32_t)args.chunk * SUPPRESS_CHUNK, thread = (uint32_t)visum_thread();
-    const list_place part = list_part(args.lists.capacity - (int32_t)first, SUPPRESS_CHUNK);
-    const uint32_t length = list_length(&args.lists, part.image), i = first + part.index + thread;
-    if (first + part.index >= (length ? length : 1))
-        return;
-    candidate *all = args.candidates + part.image * args.lists.capacity,
-              *held = (candidate *)visum_shared(), own = {0, 0, 0, 0, 0, 0, 0};
-    uint32_t *total = args.kept + part.image, *of_chunks = total + args.lists.batch;
-    const uint32_t before = args.chunk ? of_chunks[(args.chunk - 1) % 2 * args.lists.batch] : 0;
-    if (thread < before)
-        held[thread] = all[first - SUPPRESS_CHUNK + thread];
-    if (i < length && args.chunk)
-        own = all[i];
-    else if (i < length)
-        own = read_candidate(&args, part.image,
-                             index_in_key(args.lists.sorted[part.image * args.lists.capacity + i]));
-    visum_barrier();
-    for (uint32_t k = 0; k < before && own.area > 0; k++)
-        own.area = suppresses(&held[k], &own, args.threshold) ? 0 : own.area;
-    if (part.index) {
-        if (i < length)
-            all[i] = own;
+    const int64_t image = visum_block(), runs = runs_in_chunk(&args);
+    const int32_t first = args.chunk * SUPPRESS_CHUNK, i = visum_thread(),
+                  left = (int32_t)list_length(&args.lists, image) - first;
+    if (left <= 0) {
+        if (!args.chunk && !i)
+            *(int64_t *)visum_row(&args.count, image, 0) = 0;
         return;
     }
-    const uint32_t done = *total, count = settle_chunk(own, held, args.threshold);
-    if (thread < count) {
-        all[i] = held[thread];
-        write_index(&args, part.image, done + thread, held[thread].row);
+    candidate *chunk = args.candidates + image * args.lists.capacity + first;
+    const bool is_alive = i < left && chunk[i].area > 0;
+    const uint32_t row = is_alive ? chunk[i].row : 0;
+    uint32_t rivals[32];
+    VISUM_UNROLL
+    for (int run = 0; run < 32; run++)
+        rivals[run] =
+            is_alive && 32 * run < i ? args.rivals[(image * runs + run) * 32 * runs + i] : 0;
+    const uint32_t done = args.kept[image], word = find_staying(rivals, is_alive),
+                   in_warp = visum_shuffle(word, visum_warp()),
+                   in_word = (uint32_t)visum_count_bits(word), count = visum_warp_sum32(in_word),
+                   place = visum_warp_sum32(visum_lane() < visum_warp() ? in_word : 0) +
+                           (uint32_t)visum_count_bits(in_warp & ((1U << visum_lane()) - 1));
+    if (in_warp >> visum_lane() & 1) {
+        chunk[place] = read_candidate(&args, image, row);
+        write_index(&args, image, done + place, row);
     }
-    if (!thread) {
-        of_chunks[args.chunk % 2 * args.lists.batch] = count;
-        *(int64_t *)visum_row(&args.count, part.image, 0) = *total = done + count;
+    if (!i) {
+        args.kept[args.lists.batch + image] = count;
+        *(int64_t *)visum_row(&args.count, image, 0) = args.kept[image] = done + count;
     }
 }

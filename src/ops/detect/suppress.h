@@ -12,7 +12,7 @@ typedef struct __attribute__((aligned(16))) candidate {
     int64_t label;
 } candidate;
 
-/* On a GPU, each launch settles a chunk of the candidates. */
+/* A GPU settles a chunk of the candidates at a time. */
 enum { SUPPRESS_CHUNK = 1024 };
 
 typedef struct suppress_task {
@@ -23,10 +23,22 @@ typedef struct suppress_task {
     float threshold;
     int32_t chunk;
     key_lists lists;
-    uint32_t *kept;        /* for each image a count; and after those, of the last two chunks */
+    uint32_t *kept;        /* for each image a count; and after those, of the last chunk */
     candidate *candidates; /* in the sorted order */
+    uint32_t *rivals;      /* for each run of 32 in the chunk, a word for each box of the chunk */
     visum_view indices, count;
 } suppress_task;
+
+VISUM_INLINE int32_t runs_in_chunk(const suppress_task *task)
+{
+    return (visum_min32(task->lists.capacity, SUPPRESS_CHUNK) + 31) / 32;
+}
+
+VISUM_INLINE int32_t boxes_to_compare(const suppress_task *task)
+{
+    return task->chunk ? task->lists.capacity - task->chunk * SUPPRESS_CHUNK
+                       : 32 * runs_in_chunk(task);
+}
 
 VISUM_INLINE candidate read_candidate(const suppress_task *task, int64_t image, uint32_t row)
 {
