@@ -8,6 +8,9 @@ enum { CROP_WIDTH = 75, CROP_HEIGHT = 24 };
 /* For lists of boxes, whose references take the square of their length. */
 enum { MOST_CHECKED_ROWS = 4096 };
 
+/* Calls that take longer than this to go through their copies are too slow to gain from a cache. */
+#define MOST_ROTATION_SECONDS 0.03
+
 /* Compares the CPU's path with the reference, on the middle of the first `batch` images. Returns
  * how long the reference took for each pixel, or -1 if the results differ. */
 static double check_crop(const workload *work, visum_stream *cpu, int64_t width, int64_t height,
@@ -76,7 +79,7 @@ void measure_cpu(measurements *to, workload *work, const method *how, bool timed
     visum_stream_destroy(cpu);
 }
 
-static double time_first_call(const rotation *ring)
+static double time_one_call(const rotation *ring)
 {
     const double start = seconds_now();
     run_workload(ring->work, ring->stream, &ring->slots[0]);
@@ -134,7 +137,9 @@ void measure_gpu(measurements *to, const workload *work, const method *how, cons
     require(visum_context_enter(stream->device.context, &scope));
     rotation ring = rotation_create(work, stream, rotation_count(how, work->bytes));
 
-    to->first_call = time_first_call(&ring);
+    to->first_call = time_one_call(&ring);
+    ring.count =
+        visum_clamp((int64_t)(MOST_ROTATION_SECONDS / time_one_call(&ring)), 1, ring.count);
     to->plain = time_launches(stream, rotation_job(&ring), how);
     to->gpu_is_right = rotation_agrees(&ring, 0, own_tolerance(work));
     measure_latency(to, &ring, how);

@@ -15,6 +15,7 @@ from peers import Array, Arrays, Function, Options, Peer, cv2
 
 BATCHES = 7
 MAX_SLOTS = 1024
+MOST_ROTATION_SECONDS = 0.03
 # How far a peer's floats may be from visum's, as a fraction of the input's largest magnitude.
 TOLERANCE = 1e-5
 
@@ -121,6 +122,8 @@ def time_on_gpu(function: Function, case: Case, method: Method, in_graph: bool) 
             results = function(inputs, outputs, case.options)
         return results
 
+    one_call = time_by_events(lambda: function(*slots[0], case.options))
+    del slots[max(int(MOST_ROTATION_SECONDS / one_call), 1) :]
     rotations = min(int(method.batch_seconds / time_by_events(lambda: run(1))) + 1, MAX_SLOTS)
     if in_graph:
         graph = torch.cuda.CUDAGraph()

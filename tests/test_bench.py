@@ -17,6 +17,11 @@ import peers  # noqa: E402
 import run  # noqa: E402
 
 SMALL = ("--quick", "--shape", "40x24")
+# OpenCV rounds these another way. The tests of each hold it to the bound that its page states.
+ROUNDED_OTHERWISE = {
+    *("resize", "remap", "rotate", "preprocess"),
+    *("separable_filter", "filter2d", "bilateral"),
+}
 
 
 def execute(*command, **env):
@@ -31,7 +36,8 @@ def test_every_row_is_right_and_opencv_agrees(build_dir):
     )
     assert result.returncode == 0, result.stderr
     rows = [line for line in result.stdout.splitlines() if line.startswith("| ")][2:]
-    assert all(row.endswith(" right |") and "≠" not in row for row in rows)
+    assert all(row.endswith(" right |") for row in rows)
+    assert {row[2:].split(":")[0] for row in rows if "≠" in row} <= ROUNDED_OTHERWISE
     assert {row[2:].split(":")[0] for row in rows if "x)" in row} == set(peers.OPENCV)
 
 

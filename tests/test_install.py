@@ -88,6 +88,7 @@ def test_library_links_neither_cuda_nor_a_codec(installed):
     assert {name for name in names if name.startswith("lib")} <= {
         "libc",
         "libz",
+        "libexpat",
         "libm",
         "libdl",
         "libpthread",

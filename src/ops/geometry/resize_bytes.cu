@@ -1,6 +1,6 @@
 #include "ops/geometry/resize_device.h"
 
-VISUM_KERNEL(KERNEL, resize_bytes_args, RESIZE_THREADS, 5)
+VISUM_KERNEL(KERNEL, resize_bytes_args, RESIZE_THREADS, CHANNELS == 4 ? 4 : 5)
 {
     const tile_place place = find_tile(&args.tiling.grid);
     const resize_tile tile = start_tile(&args.tiling, args.x, args.y, args.left + (int32_t)place.x,

@@ -339,7 +339,7 @@ VISUM_INLINE void warp_rows(const warp_args *args, const warp_matrix *matrix, ti
 
 #endif
 
-VISUM_KERNEL(KERNEL, warp_args, WARP_THREADS, CHANNELS ? 6 : 5)
+VISUM_KERNEL(KERNEL, warp_args, WARP_THREADS, CHANNELS ? 6 : TAPS == 8 ? 3 : 5)
 {
     const tile_place tile = find_tile(&args.grid);
     warp_matrix matrix;

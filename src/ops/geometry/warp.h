@@ -205,16 +205,24 @@ VISUM_INLINE uint32_t sample_inside(const uint8_t *corner, int64_t stride, int32
         return blend_corners(visum_read_bits(corner, 0, type), visum_read_bits(corner, step, type),
                              visum_read_bits(corner + stride, 0, type),
                              visum_read_bits(corner + stride, step, type), x, y, type);
-    float sum = 0, x_total = 0, y_total = 0;
+    float weights[8], sum = 0, x_total = 0, y_total = 0;
     VISUM_UNROLL
-    for (int j = 0; j < taps; j++, corner += stride) {
-        float row = 0;
+    for (int i = 0; i < taps; i++)
+        x_total += weights[i] = tap_weight(i, x, taps);
+    /* The samples of all 8 rows at once would not fit in a GPU's registers. */
+    const int at_once = taps == 8 ? 1 : 4;
+    VISUM_NO_UNROLL
+    for (int first = 0; first < taps; first += at_once) {
         VISUM_UNROLL
-        for (int i = 0; i < taps; i++)
-            row += tap_weight(i, x, taps) * visum_read_sample(corner, (int32_t)(i * step), type);
-        sum += tap_weight(j, y, taps) * row;
-        x_total += tap_weight(j, x, taps);
-        y_total += tap_weight(j, y, taps);
+        for (int j = 0; j < at_once; j++, corner += stride) {
+            const float weight = tap_weight(first + j, y, taps);
+            float row = 0;
+            VISUM_UNROLL
+            for (int i = 0; i < taps; i++)
+                row += weights[i] * visum_read_sample(corner, (int32_t)(i * step), type);
+            sum += weight * row;
+            y_total += weight;
+        }
     }
     return visum_sample_bits(taps == 8 ? sum / (x_total * y_total) : sum, type);
 }
