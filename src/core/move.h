@@ -12,12 +12,27 @@ enum { MOVE_JOB_BYTES = 512 << 10 };
 /* Other views of the same elements, which make a copy do more. */
 
 /* In integers, since in a dry run the address is of no object, and may wrap around. */
-static inline void *visum_data_at(const visum_image *image, int64_t y, int64_t x, int64_t c)
+static inline void *visum_bytes_on(const visum_image *image, int64_t offset)
 {
-    const int64_t offset =
-        y * image->row_stride + x * image->pixel_stride + c * image->channel_stride;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     return (void *)((uintptr_t)image->data + (uintptr_t)offset);
+}
+
+static inline void *visum_data_at(const visum_image *image, int64_t y, int64_t x, int64_t c)
+{
+    return visum_bytes_on(image, y * image->row_stride + x * image->pixel_stride +
+                                     c * image->channel_stride);
+}
+
+/* A batch of one, or an image that is absent, stays as it is. */
+static inline visum_image visum_some_images(const visum_image *image, int64_t first, int64_t count)
+{
+    visum_image view = *image;
+    if (image->batch > 1) {
+        view.data = visum_bytes_on(image, first * image->batch_stride);
+        view.batch = count;
+    }
+    return view;
 }
 
 static inline visum_image visum_transposed(const visum_image *image)

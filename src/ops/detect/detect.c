@@ -1,6 +1,7 @@
 /* detect: the descriptor, and the way from an image to its boxes. */
 #include "ops/detect/detect.h"
 
+#include "core/move.h"
 #include "ops/color/color.h"
 #include "ops/detect/gray.h"
 #include "ops/detect/group_host.h"
@@ -62,9 +63,8 @@ static void detect(visum_call *call)
                         1)
             : 1;
     for (int64_t first = 0; first < src->batch; first += at_once) {
-        visum_image some = *src;
-        some.data = visum_element_at(src, first, 0, 0, 0);
-        some.batch = visum_min(at_once, src->batch - first);
+        const visum_image some =
+            visum_some_images(src, first, visum_min(at_once, src->batch - first));
         task.groups = visum_start_grouping(call, rules, room, first, some.batch);
         task.gray = make_gray(call, &some, options->order);
         (call->gpu                                           ? visum_scan_gpu
