@@ -162,7 +162,7 @@ def test_several_results_are_a_named_tuple():
         ({"search": 10000}, ValueError, "search is 10000"),
         ({"border": "mirror"}, ValueError, "border is 'mirror'; it must be one of 'constant', "),
         ({"norm": 2}, TypeError, "norm is of type int"),
-        ({"h_channels": 3}, TypeError, "a sequence of numbers"),
+        ({"h_channels": "3"}, TypeError, "h_channels is of type str"),
         ({"h_channels": [1, 2]}, ValueError, "h_channels has 2 values"),
         ({"strength": 3}, TypeError, "unexpected keyword argument 'strength'"),
         ({"image": 3}, TypeError, "multiple values for argument 'image'"),

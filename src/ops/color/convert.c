@@ -7,8 +7,9 @@
 #define BY_CHANNELS(X, name) X(name##1) X(name##2) X(name##3) X(name##4)
 #define MODULES(X)                                                                                 \
     X(convert_color_wide)                                                                          \
-    BY_CHANNELS(X, convert_color_plain) BY_CHANNELS(X, convert_color_to3_from)                     \
-        X(convert_color_to1_from3) X(convert_color_to2_from3) X(convert_color_to4_from3)
+    BY_CHANNELS(X, convert_color_plain)                                                            \
+    BY_CHANNELS(X, convert_color_to3_from)                                                         \
+    X(convert_color_to1_from3) X(convert_color_to2_from3) X(convert_color_to4_from3)
 #define DECLARE(name) extern const visum_module visum_module_##name;
 #define ADDRESS(name) &visum_module_##name,
 
