@@ -203,8 +203,6 @@ visum_status visum_op_check_operands(const visum_op_def *op, const visum_stream 
                                      const visum_image *const *inputs,
                                      const visum_image *const *outputs, const visum_image *shapes)
 {
-    if (!outputs)
-        return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "outputs is NULL");
     for (int i = 0; i < op->info.input_count; i++)
         if (inputs[i] && !visum_is_scalar(inputs[i]))
             VISUM_TRY(check_operand_place(op, stream, &op->inputs[i], inputs[i]));
@@ -212,6 +210,8 @@ visum_status visum_op_check_operands(const visum_op_def *op, const visum_stream 
         const char *name = op->outputs[i].name;
         if (!outputs[i] && op->outputs[i].optional)
             continue;
+        if (!outputs[i])
+            return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "%s is NULL", name);
         VISUM_TRY(check_output(outputs[i], name, &shapes[i]));
         VISUM_TRY(check_operand_place(op, stream, &op->outputs[i], outputs[i]));
         for (int j = 0; j < op->info.input_count; j++)

@@ -152,8 +152,8 @@ visum_status visum_op_run(const visum_op *op, visum_stream *stream,
     call.options = &resolved;
     call.op = def;
     if (call.status >= 0)
-        call.status =
-            visum_op_plan(def, inputs, outputs ? outputs[0] : NULL, options, &resolved, shapes);
+        call.status = outputs ? visum_op_plan(def, inputs, outputs[0], options, &resolved, shapes)
+                              : VISUM_FAIL(VISUM_ERROR_ARGUMENT, "outputs is NULL");
     if (call.status >= 0)
         call.status = visum_op_check_operands(def, stream, inputs, outputs, shapes);
     if (call.status >= 0)

@@ -84,7 +84,8 @@ static void blank_out(char *text, size_t size, const char *opening, const char *
         if (!last)
             return;
         for (last += strlen(closing); text < last; text++)
-            *text = *text == '\n' || *text == '\r' ? *text : (char)' ';
+            if (*text != '\n' && *text != '\r')
+                *text = ' ';
     }
 }
 

@@ -24,8 +24,9 @@ static visum_size gaussian_window(const visum_gaussian_blur_options *options, vi
 static double gaussian_tap(int32_t distance, int32_t count, double sigma)
 {
     static const uint8_t fixed[][5] = {{1}, {2, 1}, {6, 4, 1}, {18, 14, 7, 2}, {60, 51, 30, 13, 4}};
-    if (sigma == 0 && count / 2 < VISUM_COUNT(fixed))
-        return fixed[count / 2][distance];
+    const int32_t radius = count / 2;
+    if (sigma == 0 && radius < VISUM_COUNT(fixed))
+        return fixed[radius][distance];
     sigma = sigma > 0 ? sigma : 0.15 * count + 0.35;
     return distance ? exp(-0.5 / (sigma * sigma) * distance * distance) : 1;
 }

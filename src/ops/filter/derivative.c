@@ -195,7 +195,7 @@ static void laplacian(visum_call *call)
 {
     const visum_laplacian_options *options = call->options;
     const int32_t side = count_taps(options->window, 2);
-    float curve[MAX_DERIVATIVE_WINDOW], smooth[MAX_DERIVATIVE_WINDOW] = {0, 1, 0};
+    float curve[MAX_DERIVATIVE_WINDOW] = {0}, smooth[MAX_DERIVATIVE_WINDOW] = {0, 1, 0};
     make_sobel_taps(curve, side, 2);
     if (options->window > 1)
         make_sobel_taps(smooth, side, 0);

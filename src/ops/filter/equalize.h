@@ -70,7 +70,7 @@ VISUM_INLINE const uint8_t *tables_of_row(const equalize_args *args, int64_t ima
 VISUM_INLINE float blend_entries(const uint8_t *upper, const uint8_t *lower, blend x, float y_share,
                                  uint32_t value, visum_type type)
 {
-    const int bits = 8 * visum_sample_size(type);
+    const int bits = type == VISUM_U8 ? 8 : 16;
     const uint32_t left = ((uint32_t)x.first << bits) + value,
                    right = ((uint32_t)x.second << bits) + value;
     return (visum_read_sample(upper, left, type) * (1 - x.share) +

@@ -98,6 +98,8 @@ static void launch_tiles(visum_call *call, int64_t first_channel)
     const visum_grid grid = plan_tiles(&args, call);
     const visum_module *module =
         modules[visum_min32(args.frame.width / 2 - 1, 2)][visum_sample_size(args.frame.type) / 2];
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): larger windows on bytes never come here
+     */
     visum_launch(call, module, module->name, grid, &args);
 }
 

@@ -65,7 +65,7 @@ static void make_small_tables(small_filter_args *args, const byte_taps *taps,
 {
     args->frame.width = args->frame.height = 2 * reach + 1;
     args->frame.left = args->frame.top = reach;
-    for (int i = 0; i < 2 * reach * frame->channels + 4; i++)
+    for (int i = 0; i < 2 * frame->channels * reach + 4; i++)
         args->across[i] =
             taps_over_word(taps, frame, i - 3 - (reach - frame->left) * frame->channels);
     for (int i = 0; i <= reach; i++)

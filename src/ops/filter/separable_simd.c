@@ -238,13 +238,14 @@ static void filter_pairs(const row_pass *pass, uint8_t *dst)
     const int32_t count = pass->frame->width, shift = __builtin_ctz((uint32_t)taps->divisor);
     const vs32 start = vs32_splat(32768 * taps->sum_x + taps->divisor / 2);
     int32_t pairs[VISUM_MAX_WINDOW / 2 + 1];
-    for (int32_t k = 0; k < count; k += 2)
-        pairs[k / 2] = taps->x[k] | (k + 1 < count ? taps->x[k + 1] << 16 : 0);
+    const int32_t pair_count = (count + 1) / 2;
+    for (int32_t k = 0, first = 0; k < pair_count; k++, first += 2)
+        pairs[k] = taps->x[first] | (first + 1 < count ? taps->x[first + 1] << 16 : 0);
     sum_byte_columns(pass, 0x8000);
     for (int64_t i = 0; i < elements; i += VECTOR_BYTES) {
         const uint8_t *from = pass->sums + 2 * i;
         vs32 low[SHORT_WIDE] = {start, start}, high[SHORT_WIDE] = {start, start};
-        for (int32_t k = 0; k < (count + 1) / 2; k++, from += 4 * channels) {
+        for (int32_t k = 0; k < pair_count; k++, from += 4 * channels) {
             const vs16 pair = (vs16)vs32_splat(pairs[k]);
             VISUM_UNROLL
             for (int64_t v = 0; v < SHORT_WIDE; v++) {

@@ -103,9 +103,9 @@ void visum_resize_part(visum_call *call, const visum_image *src, const visum_ima
         {make_axis((int32_t)src->width, size.width, filter), corner.x, (int32_t)dst->width},
         {make_axis((int32_t)src->height, size.height, filter), corner.y, (int32_t)dst->height},
         .rounding = {src->type == VISUM_S16 ? INT16_MIN : 0,
-                     src->type == VISUM_U8    ? 255
-                     : src->type == VISUM_U16 ? UINT16_MAX
-                                              : INT16_MAX,
+                     src->type == VISUM_U8    ? 255.0F
+                     : src->type == VISUM_U16 ? 65535.0F
+                                              : 32767.0F,
                      is_whole && clips_between(filter), is_whole && filter == FILTER_PYRAMID}};
     task.in_integers = resizes_in_integers(src->type, &task.x.axis, &task.y.axis) &&
                        (src->channels <= 4 || !is_nearest(filter));

@@ -60,8 +60,8 @@ static bool launch_narrow(visum_call *call, const resize_task *task)
     const int64_t blocks = visum_plan_grid(&args.grid, columns, dst->height,
                                            (visum_size){NARROW_THREADS, rows}, dst->batch);
     const visum_module *module =
-        modules[3 * (!task->in_integers ? 0 : visum_max(src->channels - 1, 1)) + 9 * slides + taps -
-                2];
+        modules[3 * (!task->in_integers ? 0 : visum_max(src->channels - 1, 1)) + (slides ? 9 : 0) +
+                taps - 2];
     visum_launch(call, module, module->name,
                  (visum_grid){blocks, NARROW_THREADS, NARROW_SHARED_BYTES}, &args);
     return true;
@@ -83,7 +83,7 @@ static int64_t size_tile(resize_tiling *tiling, const resize_needs *needs, int32
     const int64_t per_column =
         4 * (1 + tiling->x_pairs) + tiling->slots * slot_pixel_bytes(channels);
     return (per_column << tiling->column_bits) +
-           4 * (tiling->rows * (1 + tiling->y_pairs) + tiling->slots) + 16;
+           4 * (int64_t)(tiling->rows * (1 + tiling->y_pairs) + tiling->slots) + 16;
 }
 
 visum_grid visum_plan_resize_tiles(resize_tiling *tiling, const resize_needs *needs,
