@@ -138,11 +138,25 @@ VISUM_INLINE vf32 vf32_sqrt(vf32 v)
 
 enum { VECTOR_HAS_FMA = 0 };
 
+/* Of the low two lanes. The product is exact in doubles, and a sum that is rounded to odd there
+ * rounds to the right float. */
+VISUM_INLINE __m128 fma_in_doubles(__m128 a, __m128 b, __m128 c)
+{
+    const vf64 product = _mm_cvtps_pd(a) * _mm_cvtps_pd(b), addend = _mm_cvtps_pd(c),
+               sum = product + addend, part = sum - product,
+               lost = (product - (sum - part)) + (addend - part);
+    const vu64 is_inexact = (vu64)_mm_or_pd(_mm_cmplt_pd(lost, _mm_setzero_pd()),
+                                            _mm_cmpgt_pd(lost, _mm_setzero_pd())) >>
+                            63,
+               has_grown = ((vu64)lost ^ (vu64)sum) >> 63;
+    return _mm_cvtpd_ps((vf64)(((vu64)sum - (is_inexact & has_grown)) | is_inexact));
+}
+
 VISUM_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c)
 {
-    for (int i = 0; i < LANES32; i++)
-        c[i] = __builtin_fmaf(a[i], b[i], c[i]);
-    return c;
+    return _mm_movelh_ps(
+        fma_in_doubles(a, b, c),
+        fma_in_doubles(_mm_movehl_ps(a, a), _mm_movehl_ps(b, b), _mm_movehl_ps(c, c)));
 }
 
 VISUM_INLINE vs32 vs32_round(vf32 v)
