@@ -52,14 +52,16 @@ function(visum_add_kernels name source)
         return()
     endif()
     set(ptx ${PROJECT_BINARY_DIR}/ptx/${name}.ptx)
+    set(packer ${PROJECT_SOURCE_DIR}/cmake/pack-ptx.awk)
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/ptx)
     list(TRANSFORM ARGN PREPEND -D)
     add_custom_command(
-        OUTPUT ${ptx} ${ptx}.gz
+        OUTPUT ${ptx} ${ptx}.packed.gz
         COMMAND ${ptx_command} -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src ${ARGN}
                 -MD -MF ${ptx}.d -MT ${ptx} ${source} -o ${ptx}
-        COMMAND gzip -9 --no-name --keep --force ${ptx}
-        DEPENDS ${source}
+        COMMAND awk -v packed=${ptx}.packed -f ${packer} ${ptx}
+        COMMAND gzip -9 --no-name --force ${ptx}.packed
+        DEPENDS ${source} ${packer}
         DEPFILE ${ptx}.d
         COMMENT "Compiling kernels ${name}"
         COMMAND_EXPAND_LISTS VERBATIM)
@@ -76,7 +78,7 @@ function(visum_embed_kernels target)
     foreach(name ${modules})
         if(ptx_command)
             string(APPEND definitions "EMBED(${name}, \"${PROJECT_BINARY_DIR}/ptx/${name}.ptx\")\n")
-            list(APPEND ptx_files ${PROJECT_BINARY_DIR}/ptx/${name}.ptx.gz)
+            list(APPEND ptx_files ${PROJECT_BINARY_DIR}/ptx/${name}.ptx.packed.gz)
         else()
             string(APPEND definitions "OMIT(${name})\n")
         endif()

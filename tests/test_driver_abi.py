@@ -177,3 +177,18 @@ def test_ptxas_takes_every_kernel_and_spills_little(modules, tmp_path):
     spills = dict(re.findall(r"properties for (\w+)\s.* (\d+) bytes spill stores", report))
     assert len(spills) >= sum(module.read_text().count(".entry ") for module in modules)
     assert {name: size for name, size in spills.items() if int(size) > MOST_SPILLED_BYTES} == {}
+
+
+def test_the_driver_gets_the_very_text_that_was_compiled(build_dir, modules, cli, tmp_path):
+    if not (build_dir / "standin").is_dir():
+        pytest.skip("the build has no kernels")
+    frame = tmp_path / "frame.pgm"
+    frame.write_bytes(b"P5 16 16 255 " + bytes(range(256)))
+    settings = {
+        "LD_LIBRARY_PATH": str(build_dir / "standin"),
+        "VISUM_STANDIN_PTX_FOLDER": str(tmp_path),
+    }
+    cli("interpolate-frames", frame, frame, "-o", tmp_path / "out.pgm", env=settings)
+    given = {path.read_text() for path in tmp_path.glob("*.ptx")}
+    assert len(given) > 3
+    assert given <= {module.read_text() for module in modules}

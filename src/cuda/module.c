@@ -25,7 +25,7 @@ typedef struct visum_loaded_kernel {
     struct visum_loaded_kernel *next;
 } loaded_kernel;
 
-char *visum_module_unzip(const visum_module *module)
+static char *gunzip(const visum_module *module)
 {
     uint32_t size = 0; /* which ends a gzip file */
     memcpy(&size, module->gzip_end - sizeof size, sizeof size);
@@ -43,6 +43,37 @@ char *visum_module_unzip(const visum_module *module)
     }
     inflateEnd(&zip);
 #endif
+    return text;
+}
+
+/* Undoes cmake/pack-ptx.awk. */
+static void number_registers(char *text, const char *packed)
+{
+    static const char kinds[] = "%r~%rd~%rs~%f~%fd~%p~";
+    long last[sizeof kinds] = {0};
+    for (const char *mark; (mark = strchr(packed, '~'));) {
+        const char *start = mark[-2] == '%' ? mark - 2 : mark - 3;
+        char kind[5] = "", *end = NULL;
+        const char *found = strstr(kinds, memcpy(kind, start, (size_t)(mark + 1 - start)));
+        const long number = last[found - kinds] + strtol(mark + 1, &end, 10);
+        if (start[-1] == '\t')
+            last[found - kinds] = number;
+        memcpy(text, packed, (size_t)(mark - packed));
+        text += mark - packed;
+        text += snprintf(text, 8, "%ld", number);
+        packed = end;
+    }
+    memcpy(text, packed, strlen(packed) + 1);
+}
+
+char *visum_module_unzip(const visum_module *module)
+{
+    char *packed = gunzip(module);
+    /* A register takes 4 characters or more there, and up to 10 here. */
+    char *text = packed ? visum_new(3 * strlen(packed) + 1) : NULL;
+    if (text)
+        number_registers(text, packed);
+    free(packed);
     return text;
 }
 
