@@ -36,6 +36,8 @@ typedef struct workload {
 typedef struct measurements {
     double cpu_one, cpu_all;
     double first_call, plain, replay, floor, to_host, npp;
+    double flow_error;  /* for optical_flow, in pixels */
+    int64_t iterations; /* that TV-L1 ran */
     bool cpu_is_right, gpu_is_right, npp_agrees;
 } measurements;
 
@@ -47,6 +49,9 @@ visum_image load_photo(const char *path);
 /* Tiles the photograph over `image`, with seeded noise. */
 void paint_photo(const visum_image *image, const visum_image *photo, uint64_t seed);
 
+/* The same, with far less. */
+void paint_video_frame(const visum_image *image, const visum_image *photo, uint64_t seed);
+
 /* The same, as 255 where that is bright and 0 elsewhere. */
 void paint_mask(const visum_image *mask, const visum_image *photo, uint64_t seed);
 
@@ -57,7 +62,21 @@ void paint_map(const visum_image *map, int axis);
 void paint_boxes(const visum_image *boxes, int64_t in_a_cluster);
 void paint_scores(const visum_image *scores);
 
+/* motion.c */
+
+void paint_flow(const visum_image *flow);
+
+/* That flow leads from the first to the second. */
+void paint_frames(const visum_image *first, const visum_image *second, const visum_image *photo);
+void paint_points(const visum_image *points, const visum_image *frame);
+
+/* The mean distance from that flow. */
+double flow_error(const visum_image *flow);
+
 /* workload.c */
+
+/* Its rows need a GPU, and have no result on the CPU to agree with. */
+bool uses_engine(const workload *work);
 
 /* Ends the program after an error. */
 void require(visum_status status);
@@ -126,6 +145,9 @@ double time_floor(visum_stream *stream, int64_t bytes, const method *how);
  */
 void measure_cpu(measurements *to, workload *work, const method *how, bool timed);
 void measure_gpu(measurements *to, const workload *work, const method *how, const char *device);
+
+/* In place of both. Returns false, with a message, if the GPU has no engine. */
+bool measure_engine(measurements *to, workload *work, const method *how, const char *device);
 
 /* npp.c */
 

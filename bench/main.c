@@ -109,16 +109,42 @@ static visum_bench_case adjust_case(const settings *chosen, visum_bench_case spe
     return spec;
 }
 
-/* `gpu` is NULL if there is none. Returns whether every result was right. */
-static bool run_row(const settings *chosen, workload *work, const visum_device_info *gpu, int row)
+static bool measure_row(measurements *to, const settings *chosen, workload *work,
+                        const visum_device_info *gpu)
 {
-    measurements got = {0};
-    measure_cpu(&got, work, &chosen->how, !gpu || strcmp(chosen->device, "auto") == 0);
+    if (uses_engine(work))
+        return measure_engine(to, work, &chosen->how, gpu ? gpu->name : "cpu");
+    measure_cpu(to, work, &chosen->how, !gpu || strcmp(chosen->device, "auto") == 0);
     if (gpu)
-        measure_gpu(&got, work, &chosen->how, gpu->name);
-    if (chosen->dump)
-        dump_operands(work, chosen->dump, row);
-    return print_row(work, &got, chosen->json);
+        measure_gpu(to, work, &chosen->how, gpu->name);
+    return true;
+}
+
+typedef struct inputs_and_devices {
+    visum_image photo;
+    const visum_device_info *cpu, *gpu; /* the second is NULL if there is none */
+} inputs_and_devices;
+
+/* Returns whether every result was right. */
+static bool run_row(const settings *chosen, const visum_op_def *op, visum_bench_case spec,
+                    const inputs_and_devices *with, int *rows)
+{
+    workload work;
+    measurements got = {0};
+    bool is_right = true;
+    if (workload_create(&work, op, spec, &with->photo) &&
+        measure_row(&got, chosen, &work, with->gpu)) {
+        if (!*rows)
+            print_machine(with->cpu, with->gpu, chosen->json);
+        if (chosen->dump)
+            dump_operands(&work, chosen->dump, *rows);
+        is_right = print_row(&work, &got, chosen->json);
+        ++*rows;
+    } else {
+        fprintf(stderr, "visum-bench: skipped a row: %s\n", visum_last_error());
+    }
+    workload_destroy(&work);
+    return is_right;
 }
 
 /* The operations of the table, and then expressions, each of which replaces the one before. */
@@ -156,8 +182,7 @@ int main(int count, char **arguments)
     require(visum_device_describe(&device, chosen.device));
     if (device.gpu < 0 && strchr(chosen.device, ':'))
         refuse("VISUM_CPU chooses the instruction set, not --device", chosen.device);
-    const visum_device_info *gpu = device.gpu >= 0 ? &device : NULL;
-    visum_image photo = load_photo(chosen.photo);
+    inputs_and_devices with = {load_photo(chosen.photo), &cpu, device.gpu >= 0 ? &device : NULL};
 
     int rows = 0;
     bool all_right = true;
@@ -165,21 +190,11 @@ int main(int count, char **arguments)
     const visum_bench_case *spec = NULL;
     const visum_op_def *op = NULL;
     for (int i = 0; (op = find_rows(i, &spec, &expression)); i++) {
-        for (; spec && spec->label; spec++) {
-            if (!is_chosen(&chosen, &op->info, spec))
-                continue;
-            workload work;
-            if (!workload_create(&work, op, adjust_case(&chosen, *spec), &photo)) {
-                fprintf(stderr, "visum-bench: skipped a row: %s\n", visum_last_error());
-                continue;
-            }
-            if (!rows)
-                print_machine(&cpu, gpu, chosen.json);
-            all_right &= run_row(&chosen, &work, gpu, rows++);
-            workload_destroy(&work);
-        }
+        for (; spec && spec->label; spec++)
+            if (is_chosen(&chosen, &op->info, spec))
+                all_right &= run_row(&chosen, op, adjust_case(&chosen, *spec), &with, &rows);
     }
-    require(visum_image_free(&photo));
+    require(visum_image_free(&with.photo));
     if (!rows)
         refuse("no row's name contains", chosen.filters[0]);
     return all_right ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "bench.h"
+#include "ops/flow/engine_session.h"
 
 enum { CROP_WIDTH = 75, CROP_HEIGHT = 24 };
 
@@ -69,6 +70,9 @@ void measure_cpu(measurements *to, workload *work, const method *how, bool timed
     visum_stream *cpu = NULL;
     require(visum_stream_create(&cpu, "cpu"));
     run_workload(work, cpu, &work->host);
+    to->iterations = cpu->iterations;
+    if (work->op == &visum_op_def_optical_flow)
+        to->flow_error = flow_error(work->host.outputs);
     to->cpu_is_right = matches_reference(work, cpu, how);
     if (timed) {
         rotation ring = rotation_create(work, cpu, rotation_count(how, work->bytes));
@@ -150,4 +154,45 @@ void measure_gpu(measurements *to, const workload *work, const method *how, cons
 
     visum_context_leave(&scope);
     visum_stream_destroy(stream);
+}
+
+static void call_engine_directly(const void *context, int64_t index)
+{
+    const visum_stream *stream = context;
+    (void)index;
+    require(visum_engine_execute(stream->engine.object, stream->native, true, NULL, 0));
+}
+
+static bool try_engine(measurements *to, workload *work, const rotation *ring)
+{
+    const visum_image *in = ring->slots->inputs;
+    const double start = seconds_now();
+    if (visum_optical_flow(ring->stream, &in[0], &in[1], NULL, ring->slots->outputs,
+                           (const void *)&work->options.options) < 0)
+        return false;
+    require(visum_copy(ring->stream, ring->slots->outputs, work->host.outputs));
+    to->first_call = seconds_now() - start;
+    to->flow_error = flow_error(work->host.outputs);
+    return true;
+}
+
+/* No graph can hold it, so its replay is its plain time. Its floor is the library's own call. */
+bool measure_engine(measurements *to, workload *work, const method *how, const char *device)
+{
+    visum_stream *stream = NULL;
+    visum_context_scope scope = {0};
+    require(visum_stream_create(&stream, device));
+    require(visum_context_enter(stream->device.context, &scope));
+    rotation ring = rotation_create(work, stream, rotation_count(how, work->bytes));
+    const bool has_engine = try_engine(to, work, &ring);
+    if (has_engine) {
+        to->replay = to->plain = time_launches(stream, rotation_job(&ring), how);
+        to->floor = time_launches(stream, (job){call_engine_directly, stream, ring.count}, how);
+        to->cpu_is_right = true;
+        to->gpu_is_right = to->flow_error < 1 && rotation_agrees(&ring, ring.count - 1, 0);
+    }
+    rotation_destroy(&ring);
+    visum_context_leave(&scope);
+    visum_stream_destroy(stream);
+    return has_engine;
 }

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import box_peers
+import flow_peers
 import image_peers
 import layout_peers
 import scan_peers
@@ -116,3 +117,9 @@ OPENCV |= {
     "draw_rectangles": Peer(box_peers.opencv_draw_rectangles),
 }
 TORCH["non_max_suppression"] = Peer(box_peers.torchvision_non_max_suppression, takes_batch=True)
+OPENCV |= {
+    "optical_flow": Peer(flow_peers.optical_flow, same_result=False),
+    "warp_flow": Peer(flow_peers.warp_flow),
+    "good_features": Peer(flow_peers.good_features, same_result=False),
+    "track_points": Peer(flow_peers.track_points, same_result=False),
+}

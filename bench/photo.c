@@ -10,7 +10,8 @@ __asm__(".pushsection .rodata\n.globl photo_start, photo_end\n.hidden photo_star
         "photo_start: .incbin \"" PHOTO_PATH "\"\nphoto_end:\n.popsection");
 extern const uint8_t photo_start[], photo_end[];
 
-enum { NOISE_SIGMA = 15 }; /* of 255 */
+/* Of 255. */
+enum { NOISE_SIGMA = 15, VIDEO_SIGMA = 2 };
 
 visum_image load_photo(const char *path)
 {
@@ -48,7 +49,7 @@ static uint64_t encode(float value, visum_type type)
 }
 
 static void paint_row(uint8_t *row, const visum_image *image, const visum_image *photo, int64_t y,
-                      random_state *random)
+                      float sigma, random_state *random)
 {
     const int size = visum_element_size(image->type);
     const float unit = photo->type == VISUM_U8    ? 1.0F / 255
@@ -60,7 +61,7 @@ static void paint_row(uint8_t *row, const visum_image *image, const visum_image 
         const void *pixel = visum_element_at(photo, 0, y % photo->height, photo_x, 0);
         for (int64_t c = 0, colour = first_colour; c < image->channels; c++, row += size) {
             const float value = visum_load_sample(pixel, colour, photo->type) * unit +
-                                noise(random) * (NOISE_SIGMA / 255.0F);
+                                noise(random) * (sigma / 255);
             visum_store_bits(row, size, encode(value > 1 ? 1 : value > 0 ? value : 0, image->type));
             colour = colour + 1 < colours ? colour + 1 : 0;
         }
@@ -68,13 +69,24 @@ static void paint_row(uint8_t *row, const visum_image *image, const visum_image 
     }
 }
 
-void paint_photo(const visum_image *image, const visum_image *photo, uint64_t seed)
+static void paint_noisy(const visum_image *image, const visum_image *photo, uint64_t seed,
+                        float sigma)
 {
     random_state random = {seed};
     for (int64_t n = 0; n < image->batch; n++)
         for (int64_t y = 0; y < image->height; y++)
             paint_row(visum_element_at(image, n, y, 0, 0), image, photo, n * image->height + y,
-                      &random);
+                      sigma, &random);
+}
+
+void paint_photo(const visum_image *image, const visum_image *photo, uint64_t seed)
+{
+    paint_noisy(image, photo, seed, NOISE_SIGMA);
+}
+
+void paint_video_frame(const visum_image *image, const visum_image *photo, uint64_t seed)
+{
+    paint_noisy(image, photo, seed, VIDEO_SIGMA);
 }
 
 void paint_mask(const visum_image *mask, const visum_image *photo, uint64_t seed)

@@ -127,6 +127,7 @@ static void print_json_row(const workload *work, const measurements *got)
            "\"npp\": %g, \"cpu_one\": %g, \"cpu_all\": %g, ",
            got->floor * 1e6, got->replay * 1e6, got->plain * 1e6, got->to_host * 1e6,
            got->first_call * 1e6, got->npp * 1e6, got->cpu_one * 1e6, got->cpu_all * 1e6);
+    printf("\"flow_error\": %g, \"iterations\": %" PRId64 ", ", got->flow_error, got->iterations);
     printf("\"npp_agrees\": %s, \"right\": %s}\n", json_bool(got->npp_agrees),
            json_bool(is_right(got)));
 }
@@ -152,9 +153,12 @@ static void print_table_row(const workload *work, const measurements *got)
     printf("%s", got->npp && !got->npp_agrees ? "≠" : " ");
     print_time(got->cpu_one);
     print_time(got->cpu_all);
-    printf("  %s\n", is_right(got)       ? "right"
-                     : got->cpu_is_right ? "WRONG on the GPU"
-                                         : "WRONG on the CPU");
+    printf("  %s", is_right(got)       ? "right"
+                   : got->cpu_is_right ? "WRONG on the GPU"
+                                       : "WRONG on the CPU");
+    if (got->flow_error)
+        printf("; %s; off by %.3f pixels", work->spec.options, got->flow_error);
+    printf(got->iterations ? " after %" PRId64 " iterations\n" : "\n", got->iterations);
 }
 
 bool print_row(const workload *work, const measurements *got, bool json)

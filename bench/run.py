@@ -208,6 +208,20 @@ def cpu_cells(row: Row) -> dict[str, str]:
     }
 
 
+def flow_cells(row: Row) -> dict[str, str]:
+    given = (
+        f"{name}={value}"
+        for name, value in row.own["options"].items()
+        if value not in (-1, [], "rgb")
+    )
+    return {
+        "Flow": row.name,
+        "options": " ".join(given),
+        "error, pixels": f"{row.own['flow_error']:.3f}",
+        "iterations run": figure(row.own["iterations"]),
+    }
+
+
 def print_table(rows: list[dict[str, str]]) -> None:
     """As Markdown, without the columns that are empty."""
     first, *others = [title for title in rows[0] if any(row[title] for row in rows)]
@@ -228,8 +242,10 @@ def print_report(machine: Record, versions: dict[str, str], rows: list[Row]) -> 
     print("Peers:", ", ".join(f"{name} {version}" for name, version in versions.items()) or "none")
     if machine["gpu"]:
         print_table([gpu_cells(row, machine["gpu"]) for row in rows])
-    if rows[0].own["cpu_one"]:
-        print_table([cpu_cells(row) for row in rows])
+    if timed := [cpu_cells(row) for row in rows if row.own["cpu_one"]]:
+        print_table(timed)
+    if flows := [flow_cells(row) for row in rows if row.own["flow_error"]]:
+        print_table(flows)
     print("\n(2.00x): the peer takes twice as long as visum. ≠: its result differs from visum's.")
     if ratios := [found for found in map(cpu_ratios, rows) if found]:
         one, every = (statistics.geometric_mean(r[key] for r in ratios) for key in CPU_PEERS)

@@ -101,7 +101,9 @@ const visum_op_def *benchmarked_operation(int32_t index)
                                                    &visum_op_def_detect,
                                                    &visum_op_def_group_rectangles,
                                                    &visum_op_def_non_max_suppression,
-                                                   &visum_op_def_draw_rectangles};
+                                                   &visum_op_def_draw_rectangles,
+                                                   &visum_op_def_good_features,
+                                                   &visum_op_def_track_points};
     int32_t described = 0;
     while (visum_op_at(described))
         described++;

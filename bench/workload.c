@@ -9,7 +9,7 @@
 #include "bench.h"
 #include "core/move.h"
 
-enum { MAX_SLOTS = 1024, BOXES_ON_AN_IMAGE = 100 };
+enum { MAX_SLOTS = 1024, BOXES_ON_AN_IMAGE = 100, POINTS_ON_AN_IMAGE = 10000 };
 
 void require(visum_status status)
 {
@@ -76,6 +76,10 @@ visum_image input_shape(const workload *work, int index, int64_t width, int64_t 
         return visum_dense_image(VISUM_U8, width, height, 1, batch);
     if (kind == VISUM_OPERAND_MAP)
         return visum_dense_image(VISUM_F32, width, height, 1, batch);
+    if (kind == VISUM_OPERAND_FLOW)
+        return visum_dense_image(VISUM_F32, width, height, 2, batch);
+    if (kind == VISUM_OPERAND_POINTS)
+        return visum_dense_image(VISUM_F32, 2, POINTS_ON_AN_IMAGE, 1, 1);
     if (kind == VISUM_OPERAND_BOXES)
         return index ? visum_dense_image(VISUM_S32, 4, BOXES_ON_AN_IMAGE, 1, batch)
                      : visum_dense_image(spec->type, 4, height, 1, batch);
@@ -95,7 +99,13 @@ static void paint_input(const workload *work, int index, const visum_image *phot
     case VISUM_OPERAND_MASK: paint_mask(input, photo, (uint64_t)index); break;
     case VISUM_OPERAND_BOXES: paint_boxes(input, index ? 1 : 10); break;
     case VISUM_OPERAND_VECTOR: paint_scores(input); break;
-    default: paint_photo(input, photo, (uint64_t)index);
+    case VISUM_OPERAND_FLOW: paint_flow(input); break;
+    case VISUM_OPERAND_POINTS: paint_points(input, work->host.inputs); break;
+    default:
+        if (work->spec.moves && index)
+            paint_frames(work->host.inputs, input, photo);
+        else
+            (work->spec.moves ? paint_video_frame : paint_photo)(input, photo, (uint64_t)index);
     }
 }
 
@@ -123,6 +133,12 @@ bool workload_create(workload *work, const visum_op_def *op, visum_bench_case sp
     for (int i = 0; i < VISUM_MAX_OPERANDS; i++)
         work->bytes += image_bytes(&work->host.inputs[i]) + image_bytes(&work->host.outputs[i]);
     return true;
+}
+
+bool uses_engine(const workload *work)
+{
+    const visum_optical_flow_options *options = (const void *)&work->options.options;
+    return work->op == &visum_op_def_optical_flow && options->method == VISUM_FLOW_ENGINE;
 }
 
 void workload_destroy(workload *work)

@@ -300,6 +300,8 @@ static visum_status take_flag(command *cmd, flag *given)
         if (input->optional && flag_is(given, input->name))
             return set_input(cmd, i, take_value(given));
     }
+    if (is_optical_flow(cmd->op) && flag_is(given, "truth"))
+        return take_text(given, &cmd->truth_path);
     return (is_detect(cmd->op) ? take_detect_flag : take_common_flag)(cmd, given);
 }
 
@@ -355,9 +357,10 @@ bool draws_to_standard_output(const command *cmd)
 
 static visum_status check_outputs(const command *cmd)
 {
-    bool prints = cmd->json, writes = draws_to_standard_output(cmd);
+    bool prints = cmd->json || cmd->truth_path, writes = draws_to_standard_output(cmd);
     for (int32_t i = 0; !is_detect(cmd->op) && i < cmd->op->output_count; i++) {
-        if (!cmd->output_paths[i] && !is_small_result(visum_op_output(cmd->op, i)))
+        if (!cmd->output_paths[i] && !is_small_result(visum_op_output(cmd->op, i)) &&
+            !cmd->truth_path)
             return visum_set_error(VISUM_ERROR_ARGUMENT, "%s needs an output: add -o FILE",
                                    dashed(cmd->op->name).text);
         prints |= !cmd->output_paths[i];

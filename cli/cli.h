@@ -19,6 +19,7 @@ typedef struct command {
     bool json, help;
     visum_read_options read;
     visum_write_options write;
+    const char *truth_path; /* for optical-flow alone, which may score its result */
     /* For detect alone, which may draw what it finds. */
     const char *cascade, *drawing_path;
     visum_draw_rectangles_options drawing; /* a thickness of 0 follows the size of the image */
@@ -52,9 +53,21 @@ static inline visum_status restore_error(visum_status status, const saved_error 
     return status < 0 ? visum_set_error(status, "%s", saved->text) : status;
 }
 
-/* `outputs` are in host memory. */
+/* What optical-flow does beyond other operations. The flows are in host memory. */
+
+/* Whether its output is in a format that holds no flow, and so gets a picture of it. */
+bool draws_flow(const command *cmd);
+visum_status write_flow_picture(const command *cmd, const visum_image *flow);
+
+/* `flow` needs no data. */
+visum_status read_truth(const command *cmd, const visum_image *flow, visum_image *truth);
+
+/* The mean distance between the two, where the truth is known; NaN if that is nowhere. */
+double end_point_error(const visum_image *flow, const visum_image *truth);
+
+/* `outputs` are in host memory. `truth` is all zeros unless the command has one. */
 visum_status print_results(const command *cmd, const visum_stream *stream,
-                           const visum_image *outputs);
+                           const visum_image *outputs, const visum_image *truth);
 void print_detections(const command *cmd, const char *cascade, const visum_stream *stream,
                       const visum_image *outputs);
 visum_status print_info(bool json);
@@ -97,6 +110,11 @@ enum { FOUND_BOXES, FOUND_COUNT, FOUND_NEIGHBORS, FOUND_SCORES, FOUND_PARTS };
 static inline bool is_detect(const visum_op *op)
 {
     return op == visum_op_find("detect");
+}
+
+static inline bool is_optical_flow(const visum_op *op)
+{
+    return op == visum_op_find("optical_flow");
 }
 
 /* The last of detect's is the capacity of its lists, which is no concern of the user's. */

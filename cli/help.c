@@ -67,11 +67,11 @@ static void print_common_options(bool for_images)
     if (for_images) {
         print_entry("-o, --output FILE",
                     "Where the image goes; - is standard output. The extension gives the format: "
-                    "png, jpg, jpeg, pbm, pgm, ppm, pnm, pam or pfm",
+                    "png, jpg, jpeg, pbm, pgm, ppm, pnm, pam or pfm; or for a flow, flo",
                     NULL);
         print_entry("--format NAME",
-                    "One of those formats, whatever the extension. Standard output gets png "
-                    "without it",
+                    "One of those formats, whatever the extension; or kitti, for a flow as a "
+                    "16-bit PNG. Standard output gets png without it",
                     NULL);
         print_entry("--quality N", "The quality of JPEG, from 1 to 100",
                     make_phrase("Default: %d", visum_write_defaults().quality).text);
@@ -96,9 +96,10 @@ void print_help(void)
          "       visum evaluate EXPRESSION NAME=VALUE... [-o OUTPUT] [OPTION...]\n"
          "       visum info [--json]\n"
          "       visum --version");
-    print_paragraph("Computer vision with the same answers on the CPU and the GPU. An input is a "
-                    "PNG, JPEG, PNM or PFM file, or - for standard input. 'visum info' lists the "
-                    "devices");
+    print_paragraph(
+        "Computer vision with the same answers on the CPU and the GPU. An input is a "
+        "PNG, JPEG, PNM, PFM or .flo file, or - for standard input. 'visum info' lists the "
+        "devices");
     puts("\nOperations:");
     const visum_op *op;
     for (int32_t i = 0; (op = command_at(i)); i++)
@@ -209,6 +210,9 @@ void print_op_help(const visum_op *op)
     if (is_detect(op))
         print_paragraph("It prints a line for each box, and with --json all the results. With -o, "
                         "it also writes the image with the boxes on it");
+    if (is_optical_flow(op))
+        print_paragraph(
+            "An output in the format flo or kitti gets the flow, and any other a picture of it");
     puts("\nInputs:");
     for (int32_t i = 0; i < op->input_count; i++)
         print_input(visum_op_input(op, i));
@@ -221,6 +225,11 @@ void print_op_help(const visum_op *op)
         puts("\nOptions:");
     if (is_detect(op))
         print_detect_options();
+    if (is_optical_flow(op))
+        print_entry("--truth FILE",
+                    "The true flow, as .flo or in KITTI's PNG. It prints the mean end-point error, "
+                    "and then needs no -o",
+                    NULL);
     for (int32_t i = 0; i < count_flag_options(op); i++)
         print_option(visum_op_option(op, i));
     print_common_options(writes_images(op));

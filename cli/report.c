@@ -73,7 +73,8 @@ static void print_json_results(const command *cmd, const visum_stream *stream,
     for (int32_t i = 0; i < cmd->op->output_count; i++) {
         const visum_operand *output = visum_op_output(cmd->op, i);
         if (!is_small_result(output)) {
-            print_json_member(", ", output->name, cmd->output_paths[i]);
+            if (cmd->output_paths[i])
+                print_json_member(", ", output->name, cmd->output_paths[i]);
             continue;
         }
         bool is_array = output->kind == VISUM_OPERAND_VECTOR;
@@ -81,11 +82,20 @@ static void print_json_results(const command *cmd, const visum_stream *stream,
         print_values(&outputs[i], true);
         fputs(is_array ? "]" : "", stdout);
     }
-    puts("}");
+}
+
+static void print_flow_error(const command *cmd, double error)
+{
+    if (cmd->json) {
+        print_json_member(", ", "truth", cmd->truth_path);
+        printf(", \"end_point_error\": %s", format_element(&error, 0, VISUM_F64, true).text);
+    } else {
+        printf("end_point_error: %.4f\n", error);
+    }
 }
 
 visum_status print_results(const command *cmd, const visum_stream *stream,
-                           const visum_image *outputs)
+                           const visum_image *outputs, const visum_image *truth)
 {
     for (int32_t i = 0; i < cmd->op->output_count; i++)
         if (!cmd->output_paths[i] && visum_type_size(outputs[i].type) < 4)
@@ -95,6 +105,10 @@ visum_status print_results(const command *cmd, const visum_stream *stream,
         print_json_results(cmd, stream, outputs);
     else
         print_text_results(cmd, outputs);
+    if (truth->data)
+        print_flow_error(cmd, end_point_error(outputs, truth));
+    if (cmd->json)
+        puts("}");
     return VISUM_OK;
 }
 

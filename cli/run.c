@@ -17,6 +17,7 @@ typedef struct job {
     const command *cmd;
     visum_stream *stream;
     image_set inputs, outputs;
+    visum_image truth;
 } job;
 
 static image_set make_set(int32_t count)
@@ -65,6 +66,13 @@ visum_status suggest_allow_loss(const command *cmd, visum_status status)
 static visum_status check_outputs(const command *cmd, const visum_image *shapes)
 {
     visum_status status = VISUM_OK;
+    visum_image picture;
+    if (shapes && draws_flow(cmd)) {
+        picture = *shapes;
+        picture.type = VISUM_U8;
+        picture.channels = 3;
+        shapes = &picture;
+    }
     for (int32_t i = 0; status >= 0 && i < cmd->op->output_count; i++)
         if (cmd->output_paths[i])
             status = visum_image_check_write(shapes ? &shapes[i] : NULL, cmd->output_paths[i],
@@ -78,20 +86,25 @@ visum_status check_device(const char *device)
     return strcmp(device, "auto") == 0 ? VISUM_OK : visum_device_describe(&info, device);
 }
 
+static visum_status read_input(const command *cmd, int32_t index, visum_image *image)
+{
+    const visum_operand_kind kind = visum_op_input(cmd->op, index)->kind;
+    const char *path = cmd->input_paths[index];
+    const visum_list numbers = kind == VISUM_OPERAND_VALUE ? read_numbers(path) : (visum_list){0};
+    if (!numbers.values)
+        return (kind == VISUM_OPERAND_FLOW ? visum_image_read_flow : visum_image_read)(image, path,
+                                                                                       &cmd->read);
+    *image = visum_scalar(numbers.values, numbers.count);
+    return VISUM_OK;
+}
+
 static visum_status read_inputs(job *work)
 {
     const command *cmd = work->cmd;
     for (int32_t i = 0; i < work->inputs.count; i++) {
         if (!cmd->input_paths[i])
             continue;
-        const bool may_be_scalar = visum_op_input(cmd->op, i)->kind == VISUM_OPERAND_VALUE;
-        const visum_list numbers =
-            may_be_scalar ? read_numbers(cmd->input_paths[i]) : (visum_list){0};
-        if (numbers.values)
-            work->inputs.host[i] = visum_scalar(numbers.values, numbers.count);
-        visum_status status = numbers.values ? VISUM_OK
-                                             : visum_image_read(&work->inputs.host[i],
-                                                                cmd->input_paths[i], &cmd->read);
+        const visum_status status = read_input(cmd, i, &work->inputs.host[i]);
         if (status < 0)
             return status;
         work->inputs.in_use[i] = &work->inputs.host[i];
@@ -107,6 +120,8 @@ static visum_status allocate_outputs(job *work)
         name_inputs(cmd, visum_op_shapes(cmd->op, work->inputs.in_use, cmd->options, outputs));
     if (status >= 0)
         status = check_outputs(cmd, outputs);
+    if (status >= 0 && cmd->truth_path)
+        status = read_truth(cmd, outputs, &work->truth);
     for (int32_t i = 0; status >= 0 && i < work->outputs.count; i++) {
         status = name_inputs(cmd, visum_image_alloc_like(&outputs[i], NULL, &outputs[i]));
         work->outputs.in_use[i] = &outputs[i];
@@ -166,11 +181,13 @@ static visum_status deliver(const job *work)
     const command *cmd = work->cmd;
     visum_status status = VISUM_OK;
     for (int32_t i = 0; status >= 0 && i < work->outputs.count; i++)
-        if (cmd->output_paths[i])
+        if (draws_flow(cmd))
+            status = write_flow_picture(cmd, work->outputs.host);
+        else if (cmd->output_paths[i])
             status = visum_image_write(&work->outputs.host[i], cmd->output_paths[i], &cmd->write);
     if (status < 0)
         return suggest_allow_loss(cmd, status);
-    return print_results(cmd, work->stream, work->outputs.host);
+    return print_results(cmd, work->stream, work->outputs.host, &work->truth);
 }
 
 saved_error save_error(void)
@@ -185,6 +202,7 @@ static visum_status end_job(job *work, visum_status status)
     const saved_error cause = save_error();
     free_set(&work->inputs);
     free_set(&work->outputs);
+    visum_image_free(&work->truth);
     visum_stream_destroy(work->stream);
     return restore_error(status, &cause);
 }

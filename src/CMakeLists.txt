@@ -106,6 +106,7 @@ visum_add_kernels(rectangles ops/draw/rectangles.cu)
 include(ops/color/kernels.cmake)
 include(ops/detect/kernels.cmake)
 include(ops/filter/kernels.cmake)
+include(ops/flow/kernels.cmake)
 include(ops/geometry/kernels.cmake)
 
 visum_embed_kernels(visum-objects)

@@ -19,7 +19,7 @@ import run  # noqa: E402
 SMALL = ("--quick", "--shape", "40x24")
 # OpenCV rounds these another way. The tests of each hold it to the bound that its page states.
 ROUNDED_OTHERWISE = {
-    *("resize", "remap", "rotate", "preprocess"),
+    *("resize", "remap", "rotate", "preprocess", "warp_flow"),
     *("separable_filter", "filter2d", "bilateral"),
 }
 
@@ -35,10 +35,11 @@ def test_every_row_is_right_and_opencv_agrees(build_dir):
         sys.executable, BENCH / "run.py", *SMALL, "--device", "cpu", VISUM_BUILD=str(build_dir)
     )
     assert result.returncode == 0, result.stderr
-    rows = [line for line in result.stdout.splitlines() if line.startswith("| ")][2:]
-    assert all(row.endswith(" right |") for row in rows)
-    assert {row[2:].split(":")[0] for row in rows if "≠" in row} <= ROUNDED_OTHERWISE
-    assert {row[2:].split(":")[0] for row in rows if "x)" in row} == set(peers.OPENCV)
+    times, flows = (table.splitlines()[2:] for table in result.stdout.split("\n\n")[1:3])
+    assert all(row.endswith(" right |") for row in times)
+    assert {row[2:].split(":")[0] for row in times if "≠" in row} <= ROUNDED_OTHERWISE
+    assert {row[2:].split(":")[0] for row in times if "x)" in row} == set(peers.OPENCV)
+    assert len(flows) == sum("optical_flow" in row for row in times) > 0
 
 
 def test_the_gpu_is_timed_every_way(build_dir):

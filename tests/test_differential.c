@@ -368,6 +368,7 @@ static bool starts_with(const char *text, const char *prefix)
 static bool is_idle(const kernel_record *kernel)
 {
     return !kernel->launched && !starts_with(kernel->name, "fill_") &&
+           !starts_with(kernel->name, "engine_") &&
            !(standin() &&
              (starts_with(kernel->name, "expression_") || starts_with(kernel->name, "normalize_")));
 }

@@ -29,20 +29,25 @@ static inline visum_read_options visum_read_defaults(void)
     return options;
 }
 
-/* Reads the first image of a PNG, JPEG, PNM (P1 to P7) or PFM file, which is known by its content.
- * The image is allocated in pageable memory: end it with visum_image_free(). After a failure,
- * `image` is as it was.
+/* Reads the first image of a PNG, JPEG, PNM (P1 to P7), PFM or .flo file, which is known by its
+ * content. The image is allocated in pageable memory: end it with visum_image_free(). After a
+ * failure, `image` is as it was.
  *
  * The result is gray, gray and alpha, RGB or RGBA, upright by its EXIF orientation. Its type is u8,
  * u16 for samples of more than 8 bits, or f32 for PFM. Palettes are expanded, a transparent colour
  * becomes alpha, CMYK JPEG becomes RGB, and integers of other depths are scaled to span their type.
- * No gamma or colour profile is applied. */
+ * No gamma or colour profile is applied. A .flo file gives a flow, as below. */
 VISUM_API visum_status visum_image_read(visum_image *image, const char *path,
                                         const visum_read_options *options);
 
 /* The same, for the bytes of a file in host memory. */
 VISUM_API visum_status visum_image_decode(visum_image *image, const void *data, size_t size,
                                           const visum_read_options *options);
+
+/* Reads an optical flow, from Middlebury's .flo or from a 16-bit PNG in KITTI's format. It is f32
+ * with 2 channels, and NaN where it is not known. */
+VISUM_API visum_status visum_image_read_flow(visum_image *flow, const char *path,
+                                             const visum_read_options *options);
 
 typedef struct visum_write_options {
     uint32_t size;
@@ -63,7 +68,9 @@ typedef struct visum_write_options {
      *     ppm        u8, u16; RGB, to which gray is widened
      *     pam        as png
      *     pnm        as png: the simplest of pgm, ppm and pam that holds the image
-     *     pfm        f32, to which u8 and u16 are scaled as 0 to 1; gray or RGB */
+     *     pfm        f32, to which u8 and u16 are scaled as 0 to 1; gray or RGB
+     *     flo        a flow
+     *     kitti      a flow, as a 16-bit PNG: in steps of 1/64, up to 512 pixels */
     const char *format;
 } visum_write_options;
 

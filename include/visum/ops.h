@@ -20,7 +20,9 @@ enum {
     VISUM_OPERAND_TABLE = 5, /* a row or a column, with a pixel for each value of the first input */
     VISUM_OPERAND_PLANE = 6, /* a further plane of the first input, of a size of its own */
     VISUM_OPERAND_MAP = 7,   /* positions in the first input; one may serve a whole batch */
-    VISUM_OPERAND_BOXES = 8  /* a list of <visum/detect.h> */
+    VISUM_OPERAND_BOXES = 8, /* a list of <visum/detect.h> */
+    VISUM_OPERAND_FLOW = 9,  /* an input of <visum/flow.h>; one may serve a whole batch */
+    VISUM_OPERAND_POINTS = 10 /* a list of <visum/track.h> */
 };
 
 /* An input or an output. */

@@ -65,7 +65,8 @@ VISUM_API size_t visum_stream_scratch_peak(const visum_stream *stream);
  * those graphs must not run at the same time as each other or the stream. NULL ends the loan. */
 VISUM_API visum_status visum_stream_set_scratch(visum_stream *stream, void *block, size_t size);
 
-/* Waits for the stream, and gives back the scratch and the staging memory that it has kept. */
+/* Waits for the stream, and gives back the scratch, the staging memory and the session with the
+ * optical flow engine that it has kept. */
 VISUM_API visum_status visum_stream_trim(visum_stream *stream);
 
 /* A point in a stream. It serves one thread at a time, but does not count as a use of a stream, and

@@ -11,6 +11,7 @@
 #include <visum/device.h>
 #include <visum/draw.h>
 #include <visum/filter.h>
+#include <visum/flow.h>
 #include <visum/geometry.h>
 #include <visum/image.h>
 #include <visum/layout.h>
@@ -21,5 +22,6 @@
 #include <visum/stats.h>
 #include <visum/stream.h>
 #include <visum/texture.h>
+#include <visum/track.h>
 
 #endif

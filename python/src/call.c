@@ -47,7 +47,8 @@ static bool import_scalar(call *c, int index)
 
 static bool is_list_kind(visum_operand_kind kind)
 {
-    return kind == VISUM_OPERAND_BOXES || kind == VISUM_OPERAND_VECTOR;
+    return kind == VISUM_OPERAND_BOXES || kind == VISUM_OPERAND_POINTS ||
+           kind == VISUM_OPERAND_VECTOR;
 }
 
 /* The library has no empty images. A row of zeros is no box, and so means the same. */
@@ -88,6 +89,8 @@ static bool import_input(call *c, int index)
         order = find_table_axes(view);
     else if (kind == VISUM_OPERAND_PLANE || kind == VISUM_OPERAND_MAP)
         order = find_plane_axes(view);
+    else if (kind == VISUM_OPERAND_FLOW && c->first)
+        order = find_flow_axes(view, c->input_axes);
     else if (is_list_kind(kind))
         order = find_list_axes(view, kind);
     else if (may_lack_axes)

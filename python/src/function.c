@@ -1,7 +1,7 @@
 /* A Python function for each entry of the table of operations. */
 #include "module.h"
 
-enum { COMMON_KEYWORDS = 4, MAX_KEYWORDS = 32, MAX_LIST_LENGTH = 1 << 20 };
+enum { COMMON_KEYWORDS = 4, MAX_KEYWORDS = 40, MAX_LIST_LENGTH = 1 << 20 };
 
 /* The state of a function's `self`. That is a module, so that the function prints and pickles as a
  * plain one. */
@@ -9,6 +9,7 @@ typedef struct binding {
     const visum_op *op;
     visum_expression *expression; /* one of these owns `op`, if that is not of the table */
     visum_cascade *cascade;
+    PyObject *video; /* a capsule, which two functions share */
     PyMethodDef method;
     PyObject *result_type; /* a named tuple, if there are several results */
     /* The inputs, then out, device, stream and layout, then the options. */
@@ -26,6 +27,7 @@ static void free_binding(void *self)
         Py_XDECREF(bound->keywords[i]);
     visum_expression_destroy(bound ? bound->expression : NULL);
     visum_cascade_destroy(bound ? bound->cascade : NULL);
+    Py_XDECREF(bound ? bound->video : NULL);
 }
 
 static PyModuleDef binding_definition = {PyModuleDef_HEAD_INIT, "visum", NULL, sizeof(binding),
@@ -138,7 +140,7 @@ static PyObject *join_lists(PyObject *images, PyObject *chromas)
 
 static PyObject *run_bound(const binding *bound, const arguments *given)
 {
-    if (!bound->takes_lists || !is_list(given->inputs[0]))
+    if (!bound->takes_lists || !given->inputs[0] || !is_list(given->inputs[0]))
         return run_operation(bound->op, given);
     PyObject *joined = join_lists(given->inputs[0], given->inputs[1]);
     if (!joined)
@@ -292,6 +294,42 @@ PyObject *module_cascade(PyObject *Py_UNUSED(module), PyObject *args)
     return result;
 }
 
+static void free_video(PyObject *capsule)
+{
+    visum_flow_destroy(PyCapsule_GetPointer(capsule, NULL));
+}
+
+static PyObject *bind_video(PyObject *capsule, bool with_cost)
+{
+    static PyMethodDef method = {"next", METHOD(call_operation), METH_FASTCALL | METH_KEYWORDS};
+    PyObject *self = PyModule_Create(&binding_definition);
+    if (!self)
+        return NULL;
+    binding *bound = PyModule_GetState(self);
+    bound->video = Py_NewRef(capsule);
+    bound->op = visum_flow_op(PyCapsule_GetPointer(capsule, NULL), with_cost);
+    PyObject *function = list_keywords(bound) ? PyCFunction_NewEx(&method, self, NULL) : NULL;
+    Py_DECREF(self);
+    return function;
+}
+
+/* video(): two functions that take a video's next frame, of which the second also gives the cost.
+ */
+PyObject *module_video(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
+{
+    visum_flow *video = NULL;
+    PyObject *capsule =
+        succeeded(visum_flow_create(&video)) ? PyCapsule_New(video, NULL, free_video) : NULL;
+    if (!capsule) {
+        visum_flow_destroy(video);
+        return NULL;
+    }
+    PyObject *plain = bind_video(capsule, false);
+    PyObject *both = plain ? Py_BuildValue("NN", plain, bind_video(capsule, true)) : NULL;
+    Py_DECREF(capsule);
+    return both;
+}
+
 /* Appends a new reference, and drops the list if that fails. */
 static PyObject *append(PyObject *list, PyObject *item)
 {
@@ -303,8 +341,8 @@ static PyObject *append(PyObject *list, PyObject *item)
 
 static PyObject *describe_operand(const visum_operand *described, const char *name)
 {
-    static const char *const kinds[] = {"image", "mask",  "vector", "scalar", "value",
-                                        "table", "plane", "map",    "boxes"};
+    static const char *const kinds[] = {"image", "mask", "vector", "scalar", "value", "table",
+                                        "plane", "map",  "boxes",  "flow",   "points"};
     PyObject *types = PyList_New(0);
     for (int type = 0; types && type < TYPE_COUNT; type++)
         if (described->types >> type & 1)

@@ -64,12 +64,21 @@ axes find_plane_axes(const array_view *plane)
     return plane->rank == 3 && plane->shape[2] > 2 ? (axes){"nhw"} : by_rank[plane->rank];
 }
 
-/* Boxes are rows, and what goes with them has an element for each. */
+/* Its channels lie where the frames have theirs, or else last. */
+axes find_flow_axes(const array_view *flow, axes frame_axes)
+{
+    static const axes by_rank[] = {{""}, {"w"}, {"hw"}, {"hwc"}, {"nhwc"}},
+                      planar[] = {{"chw"}, {"nchw"}};
+    return flow->rank > 2 && strstr(frame_axes.letters, "chw") ? planar[flow->rank - 3]
+                                                               : by_rank[flow->rank];
+}
+
+/* Boxes and points are rows, and what goes with them has an element for each. */
 axes find_list_axes(const array_view *list, visum_operand_kind kind)
 {
     static const axes of_boxes[] = {{""}, {"w"}, {"hw"}, {"nhw"}, {"nhwc"}},
                       of_vectors[] = {{""}, {"w"}, {"nw"}, {"nhw"}, {"nhwc"}};
-    return (kind == VISUM_OPERAND_BOXES ? of_boxes : of_vectors)[list->rank];
+    return (kind == VISUM_OPERAND_VECTOR ? of_vectors : of_boxes)[list->rank];
 }
 
 axes find_result_axes(const visum_operand *output, axes input_axes, const visum_image *result)
@@ -78,7 +87,8 @@ axes find_result_axes(const visum_operand *output, axes input_axes, const visum_
     const bool batched = has_axis(input_axes, 'n') || result->batch > 1 || output->batched;
     if (output->planar)
         return batched ? (axes){"nchw"} : (axes){"chw"};
-    if (kind == VISUM_OPERAND_BOXES || (kind == VISUM_OPERAND_VECTOR && result->height > 1))
+    if (kind == VISUM_OPERAND_BOXES || kind == VISUM_OPERAND_POINTS ||
+        (kind == VISUM_OPERAND_VECTOR && result->height > 1))
         return batched ? (axes){"nhw"} : (axes){"hw"};
     if (kind == VISUM_OPERAND_VECTOR)
         return batched ? (axes){"nw"} : (axes){"w"};

@@ -134,6 +134,7 @@ static PyMethodDef functions[] = {
     {"operations", module_operations, METH_NOARGS, NULL},
     {"expression", module_expression, METH_VARARGS, NULL},
     {"cascade", module_cascade, METH_VARARGS, NULL},
+    {"video", module_video, METH_NOARGS, NULL},
     {"bind", module_bind, METH_VARARGS, NULL},
     {"release_finished", module_release_finished, METH_NOARGS, NULL},
     {NULL},

@@ -261,6 +261,7 @@ bool find_axes(axes *found, const array_view *view, const char *name, PyObject *
 axes find_mask_axes(const array_view *mask, axes image_axes, const visum_image *image);
 axes find_table_axes(const array_view *table);
 axes find_plane_axes(const array_view *plane);
+axes find_flow_axes(const array_view *flow, axes frame_axes);
 axes find_list_axes(const array_view *list, visum_operand_kind kind);
 axes find_result_axes(const visum_operand *output, axes input_axes, const visum_image *result);
 
@@ -353,6 +354,7 @@ PyObject *run_on_lists(const visum_op *op, const arguments *given, PyObject *con
 PyObject *module_operations(PyObject *module, PyObject *unused);
 PyObject *module_expression(PyObject *module, PyObject *args);
 PyObject *module_cascade(PyObject *module, PyObject *args);
+PyObject *module_video(PyObject *module, PyObject *unused);
 PyObject *module_bind(PyObject *module, PyObject *args);
 
 #endif

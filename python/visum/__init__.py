@@ -12,6 +12,7 @@ from ._boxes import Cascade, draw_rectangles, group_rectangles, non_max_suppress
 from ._channels import merge, split
 from ._operations import *  # noqa: F403
 from ._pyramid import pyramid
+from ._tracking import Flow, good_features, track_points
 from ._visum import DeviceError, Image, Stream, set_threads, synchronize, threads
 
 __version__ = _visum.version
@@ -19,11 +20,13 @@ __all__ = [
     "Cascade",
     "Device",
     "DeviceError",
+    "Flow",
     "Image",
     "Stream",
     "devices",
     "draw_rectangles",
     "evaluate",
+    "good_features",
     "group_rectangles",
     "merge",
     "non_max_suppression",
@@ -32,6 +35,7 @@ __all__ = [
     "split",
     "synchronize",
     "threads",
+    "track_points",
 ]
 __all__ += _operations.__all__
 

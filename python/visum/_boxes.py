@@ -1,4 +1,4 @@
-"""Detection, and work on lists of boxes. The library pads its lists, and this cuts them."""
+"""Detection, and work on lists of boxes."""
 
 import os
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import numpy
 
 from . import _visum
 from ._channels import Array, Layout
+from ._lists import as_numbers, deliver
 
 Size: TypeAlias = int | Sequence[int] | None
 BoxFormat: TypeAlias = Literal["xywh", "xyxy"]
@@ -17,39 +18,16 @@ _suppress = _visum.bind("non_max_suppression", "", None)
 _draw = _visum.bind("draw_rectangles", "", None)
 
 
-def _cut(padded: Array, counts: int | list[int]) -> Array:
-    if isinstance(counts, int):
-        return padded[:counts]
-    return [padded[image, :count] for image, count in enumerate(counts)]
-
-
-def _deliver(lists: list[Array], count: Array, capacity: int | None) -> Any:  # noqa: ANN401
-    if capacity is not None:
-        return (*lists, count)
-    counts = count.tolist()
-    cut = tuple(_cut(padded, counts) for padded in lists)
-    return cut if len(cut) > 1 else cut[0]
-
-
 def _as_boxes(boxes: Array) -> Array:
     """Takes Python's sequences too, and the list of arrays that a batch gives."""
     if not isinstance(boxes, list | tuple):
         return numpy.zeros((0, 4)) if getattr(boxes, "shape", None) == (0,) else boxes
     if not any(len(getattr(part, "shape", ())) == 2 for part in boxes):
-        return _as_numbers(boxes, "boxes", numpy.float64) if boxes else numpy.zeros((0, 4))
+        return as_numbers(boxes, "boxes", numpy.float64) if boxes else numpy.zeros((0, 4))
     padded = numpy.zeros((len(boxes), max(map(len, boxes)), 4))
     for rows, part in zip(padded, boxes, strict=True):
         rows[: len(part)] = _visum.Image(_as_boxes(part)).numpy()
     return padded
-
-
-def _as_numbers(values: Array, name: str, dtype: type) -> Array:
-    if not isinstance(values, list | tuple):
-        return values
-    try:
-        return numpy.array(values, dtype)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be numbers, in rows of one length: {error}") from None
 
 
 class Cascade:
@@ -156,7 +134,7 @@ class Cascade:
             if count.max() <= room:
                 break
             room = int(count.max())
-        return _deliver(lists, count, capacity)
+        return deliver(lists, count, capacity is not None)
 
 
 def group_rectangles(
@@ -177,7 +155,7 @@ def group_rectangles(
     groups, count, weights = _group(
         _as_boxes(boxes), threshold, eps, capacity=capacity, device=device, stream=stream
     )
-    return _deliver([groups, weights], count, capacity)
+    return deliver([groups, weights], count, capacity is not None)
 
 
 def non_max_suppression(
@@ -200,16 +178,16 @@ def non_max_suppression(
     """
     indices, count = _suppress(
         _as_boxes(boxes),
-        _as_numbers(scores, "scores", numpy.float64),
+        as_numbers(scores, "scores", numpy.float64),
         threshold,
-        labels=_as_numbers(labels, "labels", numpy.int64),
+        labels=as_numbers(labels, "labels", numpy.int64),
         min_score=min_score,
         format=format,
         capacity=capacity,
         device=device,
         stream=stream,
     )
-    return _deliver([indices], count, capacity)
+    return deliver([indices], count, capacity is not None)
 
 
 def draw_rectangles(

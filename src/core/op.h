@@ -35,6 +35,7 @@ typedef struct visum_bench_case {
     double host_target;  /* as gpu_target, until a small result is in pageable memory */
     int64_t offset;      /* the inputs are views that start this many pixels into wider rows */
     bool paired;         /* whether optional images other than a mask are given */
+    bool moves;          /* whether the images are frames of a video, with a known flow */
 } visum_bench_case;
 
 typedef struct visum_op_def {
@@ -82,7 +83,8 @@ typedef struct visum_op_def {
 
 /* Those that visum_op_find() knows, but visum_op_at() does not list. */
 extern const visum_op_def visum_op_def_split, visum_op_def_merge, visum_op_def_detect,
-    visum_op_def_group_rectangles, visum_op_def_non_max_suppression, visum_op_def_draw_rectangles;
+    visum_op_def_group_rectangles, visum_op_def_non_max_suppression, visum_op_def_draw_rectangles,
+    visum_op_def_good_features, visum_op_def_track_points;
 
 static inline const visum_op_def *visum_op_def_of(const visum_op *op)
 {
@@ -182,7 +184,7 @@ static inline int64_t visum_table_entries(visum_type type)
 static inline bool visum_is_small(const visum_operand *operand)
 {
     return operand->kind == VISUM_OPERAND_VECTOR || operand->kind == VISUM_OPERAND_SCALAR ||
-           operand->kind == VISUM_OPERAND_BOXES;
+           operand->kind == VISUM_OPERAND_BOXES || operand->kind == VISUM_OPERAND_POINTS;
 }
 
 /* For options of kind VISUM_OPTION_CHOICE, in the order of the public enumerations. */

@@ -14,7 +14,9 @@ static const visum_op_def *const unlisted[] = {&visum_op_def_split,
                                                &visum_op_def_detect,
                                                &visum_op_def_group_rectangles,
                                                &visum_op_def_non_max_suppression,
-                                               &visum_op_def_draw_rectangles};
+                                               &visum_op_def_draw_rectangles,
+                                               &visum_op_def_good_features,
+                                               &visum_op_def_track_points};
 
 const visum_op *visum_op_at(int32_t index)
 {

@@ -161,8 +161,9 @@ VISUM_INLINE int32_t visum_lowest_bit(uint32_t word)
     return visum_count_bits(~word & (word - 1));
 }
 
-/* For a kernel's argument that stands in for a load. clang would choose between the two addresses,
- * and copy all the arguments to local memory for that. */
+/* Keeps clang from seeing where a value comes from. Of a kernel's argument that stands in for a
+ * load, it would choose between the two addresses, and copy all the arguments to local memory for
+ * that. */
 VISUM_INLINE uint32_t visum_in_register(uint32_t value)
 {
 #if defined(__CUDA__)

@@ -99,9 +99,11 @@ static void release_gpu_resources(visum_stream *stream)
 {
     /* A free that is queued during a capture would spoil it. */
     int capture = 0;
-    if (stream->scratch.block && !stream->scratch.lent &&
-        visum_cu.cuStreamIsCapturing(stream->native, &capture) == VCUDA_SUCCESS && !capture)
+    if (((stream->scratch.block && !stream->scratch.lent) || stream->engine.object) &&
+        visum_cu.cuStreamIsCapturing(stream->native, &capture) == VCUDA_SUCCESS && !capture) {
         visum_scratch_release(stream);
+        visum_release_kept(&stream->engine);
+    }
     visum_staging_release(&stream->staging);
     visum_event_clear(&stream->marker);
     if (stream->owns_native)
@@ -191,6 +193,7 @@ visum_status visum_stream_trim(visum_stream *stream)
         visum_note(&call, visum_scratch_release(stream));
         visum_call_wait(&call, "trimming");
         visum_note(&call, visum_staging_release(&stream->staging));
+        visum_release_kept(&stream->engine);
         if (call.gpu && stream->device.context->pool)
             visum_note(&call, VISUM_CU(cuMemPoolTrimTo, stream->device.context->pool, 0));
     }

@@ -42,6 +42,20 @@ struct visum_event {
 /* Leaves the event as new. */
 void visum_event_clear(visum_event *event);
 
+/* Something of an operation's on a GPU, which is slow to make and so outlives a call. */
+typedef struct visum_kept {
+    void *object;
+    void (*release)(void *object);
+} visum_kept;
+
+/* It needs the context to be current. */
+static inline void visum_release_kept(visum_kept *kept)
+{
+    if (kept->object)
+        kept->release(kept->object);
+    kept->object = NULL;
+}
+
 struct visum_stream {
     visum_device device;
     cu_stream native;
@@ -50,6 +64,8 @@ struct visum_stream {
     visum_allocator ordered_allocator;
     visum_scratch_stack scratch;
     visum_staging staging;
+    visum_kept engine;  /* the last session with the optical flow engine */
+    int64_t iterations; /* that TV-L1 has run on the CPU, for the benchmark */
     /* If set, it is told each kernel and each instruction set that runs, so that tests can see that
      * the fast path was taken. */
     void (*trace)(void *context, const char *path);

@@ -17,7 +17,7 @@ typedef struct io_decoding {
 } io_decoding;
 
 typedef visum_status io_decoder(io_decoding *file);
-io_decoder visum_io_decode_png, visum_io_decode_jpeg, visum_io_decode_pnm;
+io_decoder visum_io_decode_png, visum_io_decode_jpeg, visum_io_decode_pnm, visum_io_decode_flo;
 
 /* Refuses a size past the limit, or one that the file is too short for, given the fewest bits in
  * which its format can store a pixel. */
@@ -28,7 +28,7 @@ visum_status visum_io_check_claim(const io_decoding *file, int64_t width, int64_
 typedef visum_status io_encoder(io_bytes *file, const visum_image *image,
                                 const visum_write_options *options);
 io_encoder visum_io_encode_png, visum_io_encode_jpeg, visum_io_encode_pbm, visum_io_encode_pnm,
-    visum_io_encode_pam, visum_io_encode_pfm;
+    visum_io_encode_pam, visum_io_encode_pfm, visum_io_encode_flo, visum_io_encode_kitti;
 
 /* The orientation in an EXIF block that starts at its TIFF header, or 0 if it has none. */
 visum_status visum_io_exif_orientation(int *orientation, const uint8_t *tiff, size_t size);
@@ -55,6 +55,11 @@ static inline void *io_row(const visum_image *image, int64_t y)
 static inline bool io_has_alpha(int64_t channels)
 {
     return channels == 2 || channels == 4;
+}
+
+static inline bool io_is_flow(const visum_image *image)
+{
+    return image->type == VISUM_F32 && image->channels == 2;
 }
 
 static inline bool io_has_color(int64_t channels)

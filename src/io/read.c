@@ -29,6 +29,7 @@ static const signature signatures[] = {
     {PATTERN("P7"), "PAM", visum_io_decode_pnm},
     {PATTERN("Pf"), "PFM", visum_io_decode_pnm},
     {PATTERN("PF"), "PFM", visum_io_decode_pnm},
+    {PATTERN("PIEH"), ".flo", visum_io_decode_flo},
     {PATTERN("II*\0"), "TIFF", NULL},
     {PATTERN("MM\0*"), "TIFF", NULL},
     {PATTERN("II+\0"), "BigTIFF", NULL},
@@ -71,7 +72,7 @@ static bool matches(const signature *known, const uint8_t *data, size_t size)
 /* NULL and a message if there is none. */
 static io_decoder *find_decoder(const uint8_t *data, size_t size)
 {
-    static const char readable[] = "visum reads PNG, JPEG, PNM and PFM";
+    static const char readable[] = "visum reads PNG, JPEG, PNM, PFM and .flo";
     for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++) {
         const signature *known = &signatures[i];
         if (!matches(known, data, size))

@@ -7,7 +7,7 @@
 
 #include "codec.h"
 
-enum { HOLDS_GRAY = 1, HOLDS_COLOR = 2, HOLDS_ALPHA = 4, HOLDS_ALL = 7 };
+enum { HOLDS_GRAY = 1, HOLDS_COLOR = 2, HOLDS_ALPHA = 4, HOLDS_ALL = 7, HOLDS_FLOW = 8 };
 
 typedef struct format {
     const char *extension;
@@ -28,8 +28,11 @@ static const format formats[] = {
     {"pnm", "PNM", visum_io_encode_pnm, VISUM_U16, HOLDS_ALL, INT32_MAX},
     {"pam", "PAM", visum_io_encode_pam, VISUM_U16, HOLDS_ALL, INT32_MAX},
     {"pfm", "PFM", visum_io_encode_pfm, VISUM_F32, HOLDS_GRAY | HOLDS_COLOR, INT32_MAX},
+    {"flo", ".flo", visum_io_encode_flo, VISUM_F32, HOLDS_FLOW, INT32_MAX},
+    {"kitti", "KITTI's PNG", visum_io_encode_kitti, VISUM_F32, HOLDS_FLOW, INT32_MAX},
 };
-static const char writable[] = "visum writes png, jpg, jpeg, pbm, pgm, ppm, pnm, pam and pfm";
+static const char writable[] =
+    "visum writes png, jpg, jpeg, pbm, pgm, ppm, pnm, pam, pfm, flo and kitti";
 
 /* All that is decided before a pixel is read. */
 typedef struct write_plan {
@@ -120,6 +123,15 @@ static visum_status refuse_loss(visum_status status, const format *target, const
 static visum_status fit(write_plan *plan, const visum_image *model)
 {
     const format *target = plan->format;
+    if (target->holds == HOLDS_FLOW) {
+        plan->type = VISUM_F32;
+        plan->channels = 2;
+        return io_is_flow(model)
+                   ? VISUM_OK
+                   : visum_set_error(VISUM_ERROR_FORMAT,
+                                     "%s holds only a flow, which is f32 with 2 channels",
+                                     target->name);
+    }
     bool loses_depth = visum_type_size(model->type) > visum_type_size(target->deepest);
     bool loses_alpha = io_has_alpha(model->channels) && !(target->holds & HOLDS_ALPHA);
     bool loses_color = io_has_color(model->channels) && !(target->holds & HOLDS_COLOR);

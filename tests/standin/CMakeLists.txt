@@ -4,6 +4,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(visum-standin SHARED ${sources})
 set_target_properties(visum-standin PROPERTIES PREFIX "" OUTPUT_NAME libcuda SUFFIX .so.1
                                                LIBRARY_OUTPUT_DIRECTORY ${VISUM_STANDIN_DIR})
+add_custom_command(TARGET visum-standin POST_BUILD WORKING_DIRECTORY ${VISUM_STANDIN_DIR}
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 libnvidia-opticalflow.so.1)
 # This folder comes first, for its cuda/primitives.h.
 include_directories(. .. ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(visum-standin PRIVATE -pthread m)

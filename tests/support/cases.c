@@ -23,9 +23,9 @@ static const char *const expressions[] = {
     "min(a + 0.0), max(s32(b)), sum(f32(u8(a))), u8(a)",
 };
 
-static const visum_op_def *const on_boxes[] = {&visum_op_def_group_rectangles,
-                                               &visum_op_def_non_max_suppression,
-                                               &visum_op_def_draw_rectangles};
+static const visum_op_def *const unlisted[] = {
+    &visum_op_def_group_rectangles, &visum_op_def_non_max_suppression,
+    &visum_op_def_draw_rectangles, &visum_op_def_good_features, &visum_op_def_track_points};
 
 static visum_cascade *cascades[RANDOM_CASCADES];
 
@@ -43,7 +43,7 @@ const visum_op_def *tested_op(int index)
     }
     index -= VISUM_COUNT(expressions);
     if (index >= RANDOM_CASCADES)
-        return index - RANDOM_CASCADES < VISUM_COUNT(on_boxes) ? on_boxes[index - RANDOM_CASCADES]
+        return index - RANDOM_CASCADES < VISUM_COUNT(unlisted) ? unlisted[index - RANDOM_CASCADES]
                                                                : NULL;
     if (!cascades[index])
         cascades[index] = random_cascade(index);
@@ -121,6 +121,8 @@ static double affordable_elements(const test_case *drawn)
         return 1e5; /* the reference interprets */
     if (detects(drawn->op) || drawn->op == &visum_op_def_draw_rectangles)
         return 4e4;
+    if (drawn->op->outputs[0].kind == VISUM_OPERAND_POINTS)
+        return 3e4;
     int64_t reach = 0;
     must(visum_op_reach(&drawn->op->info, &drawn->options.options, &reach));
     if (reach < 0)
@@ -215,7 +217,14 @@ static void draw_input(test_case *drawn, int index, visum_image shape)
     }
     if (operand->kind == VISUM_OPERAND_TABLE)
         shape = draw_table_shape(operand, &shape, random);
-    if (is_mask && random_one_in(random, 2))
+    if (operand->kind == VISUM_OPERAND_POINTS)
+        shape = visum_dense_image(
+            nth_type(operand, random_between(random, 0, 1)), 2,
+            operand->optional ? drawn->in[index - 1].values.height : draw_size(40, random), 1,
+            operand->optional          ? drawn->in[index - 1].values.batch
+            : random_one_in(random, 2) ? 1
+                                       : shape.batch);
+    if ((is_mask || (operand->kind == VISUM_OPERAND_FLOW && index)) && random_one_in(random, 2))
         shape.batch = 1;
     if (operand->kind == VISUM_OPERAND_BOXES)
         shape = visum_dense_image(
@@ -238,8 +247,15 @@ static void draw_input(test_case *drawn, int index, visum_image shape)
     if (operand->kind == VISUM_OPERAND_BOXES && !random_one_in(random, 6))
         draw_boxes(&input->values, index ? drawn->in[0].values.width : draw_size(3000, random),
                    random);
-    if (operand->kind == VISUM_OPERAND_MAP && !random_one_in(random, 3))
-        draw_positions(&input->values, &drawn->in[0].values, index - 1, random);
+    if ((operand->kind == VISUM_OPERAND_MAP || operand->kind == VISUM_OPERAND_POINTS) &&
+        !random_one_in(random, 3))
+        draw_positions(&input->values, &drawn->in[0].values,
+                       operand->kind == VISUM_OPERAND_MAP ? index - 1 : 0, random);
+    if (operand->kind == VISUM_OPERAND_FLOW && !random_one_in(random, 4))
+        draw_flow(&input->values, random);
+    if (index == 1 && drawn->op->bench && drawn->op->bench->moves && !is_mask &&
+        !random_one_in(random, 4))
+        draw_next_frame(&input->values, &drawn->in[0].values, random);
 
     /* Through the layout and back, so that the values repeat where it does. */
     const visum_image bytes = visum_dense_image(VISUM_U8, input->where.size, 1, 1, 1);

@@ -141,9 +141,35 @@ void draw_positions(const visum_image *map, const visum_image *image, int first_
     for (int64_t i = 0; i < element_count(map); i++) {
         const double share = random_one_in(random, 30) ? 3 * random_unit(random) - 1
                                                        : 0.1 + 0.8 * random_unit(random);
-        const double position = share * sizes[(first_axis + i % map->channels) % 2];
+        const double position =
+            share * sizes[(first_axis + i % (map->width == 2 ? 2 : map->channels)) % 2];
         set_element(map, i, bits_near(are_whole ? rint(position) : position, map->type));
     }
+}
+
+void draw_flow(const visum_image *flow, random_state *random)
+{
+    const double size = pow(30, random_unit(random)),
+                 roughness = random_one_in(random, 2) ? 0.01 : 1,
+                 means[] = {random_unit(random) - 0.5, random_unit(random) - 0.5};
+    for (int64_t i = 0; i < element_count(flow); i++)
+        set_element(
+            flow, i,
+            bits_near(size * (means[i % 2] + roughness * (random_unit(random) - 0.5)), flow->type));
+}
+
+void draw_next_frame(const visum_image *frame, const visum_image *before, random_state *random)
+{
+    const int64_t count = element_count(frame),
+                  shift =
+                      (random_between(random, 0, 2) * frame->width + random_between(random, 0, 3)) *
+                      frame->channels;
+    for (int64_t i = 0; i < count; i++)
+        if (!random_one_in(random, 20))
+            set_element(
+                frame, i,
+                bits_near(visum_load_double(before->data, (i + shift) % count, before->type),
+                          frame->type));
 }
 
 void draw_boxes(const visum_image *boxes, int64_t extent, random_state *random)

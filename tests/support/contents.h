@@ -36,4 +36,10 @@ void draw_positions(const visum_image *map, const visum_image *image, int first_
 /* Clusters of boxes, whose corners lie mostly below `extent`. */
 void draw_boxes(const visum_image *boxes, int64_t extent, random_state *random);
 
+/* Of some pixels, smooth or rough. */
+void draw_flow(const visum_image *flow, random_state *random);
+
+/* Moves most of the frame before, which has the same shape, by a few pixels. */
+void draw_next_frame(const visum_image *frame, const visum_image *before, random_state *random);
+
 #endif

@@ -40,7 +40,7 @@ static visum_status run_for_list(const visum_op_def *op, visum_stream *stream,
                                  const visum_image *const *outputs, const void *options)
 {
     const visum_image *list = outputs[0];
-    const bool has_rows = op->outputs[0].kind == VISUM_OPERAND_BOXES;
+    const bool has_rows = op->outputs[0].kind != VISUM_OPERAND_VECTOR;
     const int32_t capacity =
         list ? (int32_t)visum_clamp(has_rows ? list->height : list->width, 1, INT32_MAX) : 1;
     visum_any_options resolved;

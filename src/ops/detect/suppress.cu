@@ -57,26 +57,6 @@ VISUM_KERNEL(suppress_compare, suppress_task, LIST_THREADS, 4)
             find_rivals(held + 32, i - start, &own, args.threshold);
 }
 
-/* For a whole block. A box stays if none of its rivals does; each round makes that true of one more
- * link of every chain of them. Each lane gets a word of the result. */
-VISUM_INLINE uint32_t find_staying(const uint32_t rivals[32], bool is_alive)
-{
-    uint32_t own = visum_ballot(is_alive), seen = 0;
-    for (int32_t round = 0;; round ^= 1) {
-        uint32_t *words = (uint32_t *)visum_shared() + 32 * round, beaten = 0;
-        if (!visum_lane())
-            words[visum_warp()] = own;
-        visum_barrier();
-        if (!visum_ballot(words[visum_lane()] != seen))
-            return seen;
-        seen = words[visum_lane()];
-        VISUM_UNROLL
-        for (int run = 0; run < 32; run++)
-            beaten |= rivals[run] & words[run];
-        own = visum_ballot(is_alive && !beaten);
-    }
-}
-
 /* The boxes that a chunk keeps go to its start. */
 VISUM_KERNEL(suppress_settle, suppress_task, SUPPRESS_CHUNK, 1)
 {
@@ -98,9 +78,8 @@ VISUM_KERNEL(suppress_settle, suppress_task, SUPPRESS_CHUNK, 1)
             is_alive && 32 * run < i ? args.rivals[(image * runs + run) * 32 * runs + i] : 0;
     const uint32_t done = args.kept[image], word = find_staying(rivals, is_alive),
                    in_warp = visum_shuffle(word, visum_warp()),
-                   in_word = (uint32_t)visum_count_bits(word), count = visum_warp_sum32(in_word),
-                   place = visum_warp_sum32(visum_lane() < visum_warp() ? in_word : 0) +
-                           (uint32_t)visum_count_bits(in_warp & ((1U << visum_lane()) - 1));
+                   count = visum_warp_sum32((uint32_t)visum_count_bits(word)),
+                   place = place_among(word);
     if (in_warp >> visum_lane() & 1) {
         chunk[place] = read_candidate(&args, image, row);
         write_index(&args, image, done + place, row);

@@ -24,7 +24,7 @@ foreach(taps 1 2 4 8)
     visum_add_kernel(sample_taps${taps} ops/geometry/warp.cu TAPS=${taps} CHANNELS=0 KIND=0)
 endforeach()
 foreach(channels 1 3 4)
-    foreach(kind affine perspective maps)
+    foreach(kind affine perspective maps flow)
         string(TOUPPER WARP_${kind} constant)
         visum_add_kernel(sample_${kind}${channels} ops/geometry/warp.cu
                          TAPS=2 CHANNELS=${channels} KIND=${constant})

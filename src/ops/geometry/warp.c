@@ -1,10 +1,11 @@
-/* warp_affine, warp_perspective, rotate and remap. */
+/* warp_affine, warp_perspective, rotate, remap and warp_flow. */
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stddef.h>
 
 #include "core/move.h"
+#include "ops/flow/operands.h"
 #include "ops/geometry/resize_host.h"
 #include "ops/geometry/warp_host.h"
 
@@ -346,7 +347,7 @@ static void remap(visum_call *call)
                    (warp_args){.map_x = visum_view_of(map_x),
                                .map_y = visum_view_of(&map_y),
                                .map_step = (int32_t)map_x->channels,
-                               .kind = WARP_MAPS,
+                               .kind = call->op == &visum_op_def_warp_flow ? WARP_FLOW : WARP_MAPS,
                                .interpolation = options->interpolation,
                                .border = options->border},
                    options->value);
@@ -425,4 +426,41 @@ visum_status visum_remap(visum_stream *stream, const visum_image *src, const vis
 {
     return visum_op_run(&visum_op_def_remap.info, stream,
                         (const visum_image *[]){src, map_x, map_y}, &dst, options);
+}
+
+static visum_status plan_warp_flow(const visum_op_def *op, const visum_image *const *inputs,
+                                   const void *given, visum_image *outputs)
+{
+    const visum_remap_options *options = given;
+    const visum_image *src = inputs[0];
+    *outputs = visum_dense_image(src->type, src->width, src->height, src->channels, src->batch);
+    VISUM_TRY(check_sampling(src, options->interpolation, &options->value));
+    return visum_check_flows(op, inputs);
+}
+
+static const visum_bench_case warp_flow_bench[] = {
+    {"linear, 3 channels", VISUM_U8, 1920, 1080, 3, 1, .cpu_target = 1},
+    {0},
+};
+
+const visum_op_def visum_op_def_warp_flow = {
+    .info = {"warp_flow", "Takes each pixel from where a flow leads",
+             "Of the second frame and the flow from the first, it makes a likeness of the first.",
+             2, 1, VISUM_COUNT(remap_options), sizeof(visum_remap_options)},
+    .inputs = {SOURCE, FLOW_INPUT("flow", "u and v, in pixels", 0)},
+    .outputs = {{.name = "dst", .help = "the warped image"}},
+    .options = remap_options,
+    .plan = plan_warp_flow,
+    .reference = remap,
+    .cpu = remap,
+    .gpu = remap,
+    .trials = (const char *const[]){TRIED, "interpolation=linear", NULL},
+    .bench = warp_flow_bench,
+};
+
+visum_status visum_warp_flow(visum_stream *stream, const visum_image *src, const visum_image *flow,
+                             const visum_image *dst, const visum_remap_options *options)
+{
+    return visum_op_run(&visum_op_def_warp_flow.info, stream, (const visum_image *[]){src, flow},
+                        &dst, options);
 }

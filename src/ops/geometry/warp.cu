@@ -227,7 +227,7 @@ VISUM_INLINE void find_positions(position at[AT_ONCE], const warp_args *args,
     for (int r = 0; r < AT_ONCE; r++)
         at[r] = map_position(
             args, matrix, tile.image, x,
-            (int32_t)tile.y + (KIND == WARP_MAPS ? visum_min32(row + r, tile.height - 1) : row + r),
+            (int32_t)tile.y + (reads_maps(KIND) ? visum_min32(row + r, tile.height - 1) : row + r),
             KIND);
 }
 
@@ -239,16 +239,16 @@ VISUM_INLINE void warp_rows(const warp_args *args, const warp_matrix *matrix, ti
         !(visum_row_alignment(&args->dst) & 3) && tile.room >= 32 && first + ROWS <= tile.height;
     uint8_t *to = visum_row(&args->dst, tile.image, tile.y + first) + tile.x * CHANNELS;
     position at[AT_ONCE], next[AT_ONCE]; /* maps are loaded a turn ahead */
-    if (KIND == WARP_MAPS)
+    if (reads_maps(KIND))
         find_positions(next, args, matrix, tile, first);
     VISUM_NO_UNROLL
     for (int32_t row = first; row < end; row += AT_ONCE) {
         uint32_t pixels[AT_ONCE] = {0},
                  left_out = box->width && box->height ? 0 : (1 << AT_ONCE) - 1;
         VISUM_UNROLL
-        for (int r = 0; r < AT_ONCE && KIND == WARP_MAPS; r++)
+        for (int r = 0; r < AT_ONCE && reads_maps(KIND); r++)
             at[r] = next[r];
-        if (KIND != WARP_MAPS)
+        if (!reads_maps(KIND))
             find_positions(at, args, matrix, tile, row);
         else if (row + AT_ONCE < end)
             find_positions(next, args, matrix, tile, row + AT_ONCE);
@@ -349,7 +349,7 @@ VISUM_KERNEL(KERNEL, warp_args, WARP_THREADS, CHANNELS ? 6 : TAPS == 8 ? 3 : 5)
                            ? visum_float_from_bits(visum_load4(&args.matrices[tile.image].at[i]))
                            : args.matrix.at[i];
     source_box box = whole_source(&args, tile.image);
-    const bool is_staged = KIND_OF(&args) != WARP_MAPS && stage_box(&box, &args, &matrix, tile);
+    const bool is_staged = !reads_maps(KIND_OF(&args)) && stage_box(&box, &args, &matrix, tile);
     if (CHANNELS && is_staged)
         warp_rows(&args, &matrix, tile, &box, true);
     else

@@ -5,7 +5,13 @@
 
 #include "ops/geometry/weights.h"
 
-enum { WARP_AFFINE, WARP_PERSPECTIVE, WARP_MAPS };
+/* A flow is a map of how far each position lies from its pixel. */
+enum { WARP_AFFINE, WARP_PERSPECTIVE, WARP_MAPS, WARP_FLOW, WARP_KINDS };
+
+VISUM_INLINE bool reads_maps(int32_t kind)
+{
+    return kind >= WARP_MAPS;
+}
 
 /* From the destination to the source. */
 typedef struct warp_matrix {
@@ -46,13 +52,17 @@ VISUM_INLINE position map_position(const warp_args *args, const warp_matrix *mat
 {
     const float *m = matrix->at, u = (float)x, v = (float)y;
     position found = {m[0] * u + (m[1] * v + m[2]), m[3] * u + (m[4] * v + m[5])};
-    if (kind == WARP_MAPS) {
+    if (reads_maps(kind)) {
         found.x = ((const float *)visum_row(&args->map_x, image, y))[(int32_t)(x * args->map_step)];
         found.y = ((const float *)visum_row(&args->map_y, image, y))[(int32_t)(x * args->map_step)];
     } else if (kind == WARP_PERSPECTIVE) {
         const float scale = 1 / (m[6] * u + (m[7] * v + m[8]));
         found.x *= scale;
         found.y *= scale;
+    }
+    if (kind == WARP_FLOW) {
+        found.x += u;
+        found.y += v;
     }
     return found;
 }

@@ -3,7 +3,8 @@
 #include "ops/layout/fill.h"
 
 #define BY_KIND(X, channels)                                                                       \
-    X(sample_affine##channels) X(sample_perspective##channels) X(sample_maps##channels)
+    X(sample_affine##channels)                                                                     \
+    X(sample_perspective##channels) X(sample_maps##channels) X(sample_flow##channels)
 #define MODULES(X)                                                                                 \
     X(sample_taps1)                                                                                \
     X(sample_taps2) X(sample_taps4) X(sample_taps8) BY_KIND(X, 1) BY_KIND(X, 3) BY_KIND(X, 4)
@@ -56,7 +57,7 @@ static const visum_module *choose_module(const warp_args *args)
     static const visum_module *const modules[] = {MODULES(ADDRESS)};
     if (args->type != VISUM_U8 || args->interpolation != VISUM_LINEAR || args->channels == 2)
         return modules[__builtin_ctz((unsigned)taps_of(args->interpolation))];
-    return modules[4 + 3 * visum_max32(args->channels - 2, 0) + args->kind];
+    return modules[4 + WARP_KINDS * visum_max32(args->channels - 2, 0) + args->kind];
 }
 
 static void warp_channels(visum_call *call, int64_t first_channel)
@@ -76,7 +77,7 @@ static void warp_channels(visum_call *call, int64_t first_channel)
         visum_plan_grid(&args.grid, args.dst.width, args.dst.height, tile, args.dst.batch);
     /* Room for a tile at any angle, if it is not shrunk. */
     args.shared_bytes =
-        args.kind == WARP_MAPS
+        reads_maps(args.kind)
             ? 0
             : (int32_t)visum_min(80 * (80 * visum_pixel_bytes(&call->in[0]) + 48), 48 << 10);
     if (call->gpu)

@@ -18,7 +18,7 @@ VISUM_INLINE positions find_positions(const warp_args *args, const warp_matrix *
     const float *m = matrix->at, v = (float)y;
     const vf32 u = vf32_from_s32(vs32_count() + x);
     positions found = {m[0] * u + (m[1] * v + m[2]), m[3] * u + (m[4] * v + m[5])};
-    if (args->kind == WARP_MAPS) {
+    if (reads_maps(args->kind)) {
         const float *xs =
             (const float *)visum_row(&args->map_x, image, y) + (int64_t)x * args->map_step;
         const float *ys =
@@ -30,8 +30,8 @@ VISUM_INLINE positions find_positions(const warp_args *args, const warp_matrix *
             }
         } else if (args->map_step == 1) {
             found = (positions){vf32_load(xs), vf32_load(ys)};
-            prefetch((uintptr_t)xs, 2 * ROWS_AHEAD * args->map_x.row_stride);
-            prefetch((uintptr_t)ys, 2 * ROWS_AHEAD * args->map_y.row_stride);
+            prefetch((uintptr_t)xs, 2 * args->map_x.row_stride * ROWS_AHEAD);
+            prefetch((uintptr_t)ys, 2 * args->map_y.row_stride * ROWS_AHEAD);
         } else {
             const vs32 first = (vs32)vf32_load(xs), second = (vs32)vf32_load(xs + LANES32);
             found = (positions){(vf32)vs32_even(first, second), (vf32)vs32_odd(first, second)};
@@ -40,6 +40,8 @@ VISUM_INLINE positions find_positions(const warp_args *args, const warp_matrix *
         const vf32 scale = 1 / (m[6] * u + (m[7] * v + m[8]));
         found = (positions){found.x * scale, found.y * scale};
     }
+    if (args->kind == WARP_FLOW)
+        found = (positions){found.x + u, found.y + v};
     const vf32 far = vf32_splat(WARP_FAR);
     return (positions){vf32_min(vf32_max(found.x, -far), far),
                        vf32_min(vf32_max(found.y, -far), far)};
