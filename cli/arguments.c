@@ -206,11 +206,11 @@ static visum_status take_output(command *cmd, flag *given)
         path);
 }
 
-static visum_status set_input(command *cmd, int32_t index, const char *path)
+static visum_status set_path(const char **input, const char *path)
 {
     if (!path)
         return VISUM_ERROR_ARGUMENT;
-    cmd->input_paths[index] = strcmp(path, "-") == 0 ? standard_input : path;
+    *input = strcmp(path, "-") == 0 ? standard_input : path;
     return VISUM_OK;
 }
 
@@ -219,7 +219,7 @@ static visum_status take_variable(command *cmd, const char *text)
     const size_t length = strcspn(text, "=");
     for (int32_t i = 0; text[length] && i < cmd->op->input_count; i++)
         if (spells(text, length, visum_op_input(cmd->op, i)->name))
-            return set_input(cmd, i, text + length + 1);
+            return set_path(&cmd->input_paths[i], text + length + 1);
     return visum_set_error(VISUM_ERROR_ARGUMENT,
                            "'%s' is not NAME=VALUE for a variable of the expression", text);
 }
@@ -233,7 +233,7 @@ static visum_status take_input(command *cmd, const char *path)
         if (visum_op_input(cmd->op, i)->optional)
             continue;
         if (!cmd->input_paths[i])
-            return set_input(cmd, i, path);
+            return set_path(&cmd->input_paths[i], path);
         count++;
     }
     return visum_set_error(VISUM_ERROR_ARGUMENT, "%s takes %d input%s, so '%s' is one too many%s",
@@ -298,10 +298,10 @@ static visum_status take_flag(command *cmd, flag *given)
     for (int32_t i = 0; i < cmd->op->input_count; i++) {
         const visum_operand *input = visum_op_input(cmd->op, i);
         if (input->optional && flag_is(given, input->name))
-            return set_input(cmd, i, take_value(given));
+            return set_path(&cmd->input_paths[i], take_value(given));
     }
     if (is_optical_flow(cmd->op) && flag_is(given, "truth"))
-        return take_text(given, &cmd->truth_path);
+        return set_path(&cmd->truth_path, take_value(given));
     return (is_detect(cmd->op) ? take_detect_flag : take_common_flag)(cmd, given);
 }
 
@@ -333,7 +333,7 @@ static bool is_path(const char *path, const char *name)
 static visum_status check_inputs(const command *cmd)
 {
     phrase name = dashed(cmd->op->name);
-    int from_standard_input = 0;
+    int from_standard_input = is_path(cmd->truth_path, standard_input);
     for (int32_t i = 0; i < cmd->op->input_count; i++) {
         if (!cmd->input_paths[i] && !visum_op_input(cmd->op, i)->optional && cmd->has_variables)
             return visum_set_error(VISUM_ERROR_ARGUMENT,

@@ -55,7 +55,9 @@ def test_the_error_counts_only_where_the_truth_is_known(cli):
     expected = np.linalg.norm(cv2.readOpticalFlow("f.flo") - truth, axis=2)[50:].mean()
     assert report["end_point_error"] == pytest.approx(expected, rel=1e-5)
     assert (report["flow"], report["truth"]) == ("f.flo", "truth.png")
-    text = succeeds(cli("optical-flow", *PAIR, "--truth", "truth.flo"))
+    text = succeeds(
+        cli("optical-flow", *PAIR, "--truth", "-", input=Path("truth.flo").read_bytes())
+    )
     assert text.decode() == f"end_point_error: {report['end_point_error']:.4f}\n"
     write_kitti("nowhere.png", truth * np.nan)
     report = strict_json(succeeds(cli("optical-flow", *PAIR, "--truth", "nowhere.png", "--json")))

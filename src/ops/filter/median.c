@@ -98,8 +98,7 @@ static void launch_tiles(visum_call *call, int64_t first_channel)
     const visum_grid grid = plan_tiles(&args, call);
     const visum_module *module =
         modules[visum_min32(args.frame.width / 2 - 1, 2)][visum_sample_size(args.frame.type) / 2];
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): larger windows on bytes never come here
-     */
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): bytes come only with 3 or 5 */
     visum_launch(call, module, module->name, grid, &args);
 }
 

@@ -87,7 +87,8 @@ static visum_status settle(engine_session *session)
     engine_settings *settings = &session->settings;
     const visum_size most = {ask(session, ENGINE_MOST_WIDTH, 1),
                              ask(session, ENGINE_MOST_HEIGHT, 1)};
-    if (ask(session, ENGINE_GRIDS, settings->grid) != settings->grid)
+    const int32_t grid = ask(session, ENGINE_GRIDS, settings->grid);
+    if (!grid || grid != settings->grid)
         return VISUM_FAIL(VISUM_ERROR_NO_DEVICE,
                           "grid is %d, but the finest of this GPU's engine is %d", settings->grid,
                           ask(session, ENGINE_GRIDS, 1));
