@@ -32,8 +32,10 @@ elseif(VISUM_KERNEL_COMPILER STREQUAL nvcc AND VISUM_NVCC)
     if(ptx_driver_version GREATER_EQUAL 13000)
         set(ptx_architecture 75)
     endif()
+    # 128 is for loops that a kernel's constants leave out.
     set(ptx_command ${VISUM_NVCC} -ptx -arch=compute_${ptx_architecture} -O3 -fmad=false
-        -Wno-deprecated-gpu-targets $<$<BOOL:${VISUM_WERROR}>:-Werror=all-warnings>)
+        --diag-suppress=128 -Wno-deprecated-gpu-targets
+        $<$<BOOL:${VISUM_WERROR}>:-Werror=all-warnings>)
 else()
     message(FATAL_ERROR "No compiler for the GPU kernels was found (VISUM_KERNELS is "
             "${VISUM_KERNELS}). Install clang 14 or later, as with `apt install clang`; no CUDA "
