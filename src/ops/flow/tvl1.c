@@ -26,6 +26,7 @@ static void iterate_tvl1_on_gpu(visum_call *call, tvl1_args *args)
 
 static void iterate_tvl1_on_cpu(visum_call *call, tvl1_args *args)
 {
+    args->grid.reach = 1;
     tvl1_args last = *args;
     last.measures = 1;
     for (int32_t left = args->iterations; left > 0 && visum_call_live(call);

@@ -11,6 +11,7 @@ static void relax_on_cpu(const flow_level *level, const variational_args *args, 
     halves[0].to = halves[1].flow = other_flow(level, args->flow);
     halves[1].to = args->flow;
     halves[1].colour = 1;
+    halves[0].grid.reach = halves[1].grid.reach = 1;
     for (int32_t i = 0; i < series.count; i++) {
         series.stages[i].step = STEP_relax;
         series.stages[i].grid = &halves[i % 2].grid;
