@@ -97,12 +97,16 @@ static inline const visum_op_def *visum_op_def_of(const visum_op *op)
     .option_count = VISUM_COUNT(operation##_options),                                              \
     .options_size = sizeof(visum_##operation##_options)
 
-/* The public functions of an operation with options, one input and one output. */
-#define VISUM_DEFINE_FUNCTIONS(operation)                                                          \
+/* The public function that fills in an operation's options. */
+#define VISUM_DEFINE_INIT(operation)                                                               \
     void visum_##operation##_init(visum_##operation##_options *options, size_t size)               \
     {                                                                                              \
         visum_op_init_options(&visum_op_def_##operation.info, options, size);                      \
-    }                                                                                              \
+    }
+
+/* That, and the operation's own, if it has one input and one output. */
+#define VISUM_DEFINE_FUNCTIONS(operation)                                                          \
+    VISUM_DEFINE_INIT(operation)                                                                   \
     visum_status visum_##operation(visum_stream *stream, const visum_image *src,                   \
                                    const visum_image *dst,                                         \
                                    const visum_##operation##_options *options)                     \

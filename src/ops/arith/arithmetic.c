@@ -137,10 +137,7 @@ NAMED_OP(add_weighted, "a * alpha + b * beta + gamma", saturates, 2, 1, weighted
          .bench = weighted_bench);
 BINARY_FUNCTION(add_weighted, visum_add_weighted_options)
 
-void visum_add_weighted_init(visum_add_weighted_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_add_weighted.info, options, size);
-}
+VISUM_DEFINE_INIT(add_weighted)
 
 static const visum_option convert_options[] = {
     DTYPE_OPTION(visum_convert_options),
@@ -166,7 +163,4 @@ NAMED_OP(convert, "Converts to another type, with a scale and an offset",
          MEANING(.adjust = adjust_conversion), .trials = convert_trials, .bench = convert_bench);
 UNARY_FUNCTION(convert, visum_convert_options)
 
-void visum_convert_init(visum_convert_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_convert.info, options, size);
-}
+VISUM_DEFINE_INIT(convert)

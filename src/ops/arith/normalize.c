@@ -162,10 +162,7 @@ const visum_op_def visum_op_def_normalize = {
     .bench = normalize_bench,
 };
 
-void visum_normalize_init(visum_normalize_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_normalize.info, options, size);
-}
+VISUM_DEFINE_INIT(normalize)
 
 visum_status visum_normalize(visum_stream *stream, const visum_image *src, const visum_image *mask,
                              const visum_image *dst, const visum_normalize_options *options)

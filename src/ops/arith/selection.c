@@ -18,10 +18,7 @@ NAMED_OP(compare, "255 where a comparison holds, and 0 elsewhere",
                  BYTE_RESULT),
          .trials = visum_named_trials, .bench = visum_byte_rows);
 
-void visum_compare_init(visum_compare_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_compare.info, options, size);
-}
+VISUM_DEFINE_INIT(compare)
 
 visum_status visum_compare(visum_stream *stream, const visum_image *a, const visum_image *b,
                            const visum_image *mask, const visum_image *dst,

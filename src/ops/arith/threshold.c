@@ -102,10 +102,7 @@ const visum_op_def visum_op_def_threshold = {
     .bench = threshold_bench,
 };
 
-void visum_threshold_init(visum_threshold_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_threshold.info, options, size);
-}
+VISUM_DEFINE_INIT(threshold)
 
 visum_status visum_threshold(visum_stream *stream, const visum_image *src, const visum_image *mask,
                              const visum_image *dst, const visum_threshold_options *options)

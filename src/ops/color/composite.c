@@ -120,10 +120,7 @@ const visum_op_def visum_op_def_composite = {
     .suit = suit_composite,
 };
 
-void visum_composite_init(visum_composite_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_composite.info, options, size);
-}
+VISUM_DEFINE_INIT(composite)
 
 visum_status visum_composite(visum_stream *stream, const visum_image *src,
                              const visum_image *backdrop, const visum_image *dst,

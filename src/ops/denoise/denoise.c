@@ -96,10 +96,7 @@ const visum_op_def visum_op_def_denoise = {
     .bench = denoise_bench,
 };
 
-void visum_denoise_init(visum_denoise_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_denoise.info, options, size);
-}
+VISUM_DEFINE_INIT(denoise)
 
 visum_status visum_denoise(visum_stream *stream, const visum_image *src, const visum_image *dst,
                            const visum_denoise_options *options)

@@ -233,10 +233,7 @@ const visum_op_def visum_op_def_nlmeans = {
     .bench = bench,
 };
 
-void visum_nlmeans_init(visum_nlmeans_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_nlmeans.info, options, size);
-}
+VISUM_DEFINE_INIT(nlmeans)
 
 visum_status visum_nlmeans(visum_stream *stream, const visum_image *src, const visum_image *dst,
                            const visum_nlmeans_options *options)

@@ -151,10 +151,7 @@ const visum_op_def visum_op_def_nlmeans_color = {
     .bench = bench,
 };
 
-void visum_nlmeans_color_init(visum_nlmeans_color_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_nlmeans_color.info, options, size);
-}
+VISUM_DEFINE_INIT(nlmeans_color)
 
 visum_status visum_nlmeans_color(visum_stream *stream, const visum_image *src,
                                  const visum_image *dst, const visum_nlmeans_color_options *options)

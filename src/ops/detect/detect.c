@@ -144,10 +144,7 @@ const visum_op_def visum_op_def_detect = {
     .bench = detect_bench,
 };
 
-void visum_detect_init(visum_detect_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_detect.info, options, size);
-}
+VISUM_DEFINE_INIT(detect)
 
 visum_status visum_detect(visum_stream *stream, const visum_cascade *cascade,
                           const visum_image *src, const visum_image *boxes,

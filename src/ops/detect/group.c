@@ -163,10 +163,7 @@ const visum_op_def visum_op_def_group_rectangles = {
     .bench = group_rectangles_bench,
 };
 
-void visum_group_rectangles_init(visum_group_rectangles_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_group_rectangles.info, options, size);
-}
+VISUM_DEFINE_INIT(group_rectangles)
 
 visum_status visum_group_rectangles(visum_stream *stream, const visum_image *boxes,
                                     const visum_image *groups, const visum_image *count,

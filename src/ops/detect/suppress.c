@@ -147,10 +147,7 @@ const visum_op_def visum_op_def_non_max_suppression = {
     .bench = non_max_suppression_bench,
 };
 
-void visum_non_max_suppression_init(visum_non_max_suppression_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_non_max_suppression.info, options, size);
-}
+VISUM_DEFINE_INIT(non_max_suppression)
 
 visum_status visum_non_max_suppression(visum_stream *stream, const visum_image *boxes,
                                        const visum_image *scores, const visum_image *labels,

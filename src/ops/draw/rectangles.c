@@ -164,10 +164,7 @@ const visum_op_def visum_op_def_draw_rectangles = {
     .bench = draw_rectangles_bench,
 };
 
-void visum_draw_rectangles_init(visum_draw_rectangles_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_draw_rectangles.info, options, size);
-}
+VISUM_DEFINE_INIT(draw_rectangles)
 
 visum_status visum_draw_rectangles(visum_stream *stream, const visum_image *src,
                                    const visum_image *boxes, const visum_image *dst,

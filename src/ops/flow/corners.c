@@ -175,10 +175,7 @@ const visum_op_def visum_op_def_good_features = {
     .bench = good_features_bench,
 };
 
-void visum_good_features_init(visum_good_features_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_good_features.info, options, size);
-}
+VISUM_DEFINE_INIT(good_features)
 
 visum_status visum_good_features(visum_stream *stream, const visum_image *src,
                                  const visum_image *mask, const visum_image *points,

@@ -96,10 +96,7 @@ const visum_op_def visum_op_def_optical_flow = {
     .bench = optical_flow_bench,
 };
 
-void visum_optical_flow_init(visum_optical_flow_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_optical_flow.info, options, size);
-}
+VISUM_DEFINE_INIT(optical_flow)
 
 visum_status visum_optical_flow(visum_stream *stream, const visum_image *a, const visum_image *b,
                                 const visum_image *initial, const visum_image *flow,

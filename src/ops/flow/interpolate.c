@@ -133,10 +133,7 @@ const visum_op_def visum_op_def_interpolate_frames = {
     .suit = suit_interpolation,
 };
 
-void visum_interpolate_frames_init(visum_interpolate_frames_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_interpolate_frames.info, options, size);
-}
+VISUM_DEFINE_INIT(interpolate_frames)
 
 visum_status visum_interpolate_frames(visum_stream *stream, const visum_image *a,
                                       const visum_image *b, const visum_image *forward,

@@ -142,10 +142,7 @@ const visum_op_def visum_op_def_splat_flow = {
     .bench = splat_flow_bench,
 };
 
-void visum_splat_flow_init(visum_splat_flow_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_splat_flow.info, options, size);
-}
+VISUM_DEFINE_INIT(splat_flow)
 
 visum_status visum_splat_flow(visum_stream *stream, const visum_image *src, const visum_image *flow,
                               const visum_image *weights, const visum_image *dst,

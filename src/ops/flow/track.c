@@ -143,10 +143,7 @@ const visum_op_def visum_op_def_track_points = {
     .bench = track_points_bench,
 };
 
-void visum_track_points_init(visum_track_points_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_track_points.info, options, size);
-}
+VISUM_DEFINE_INIT(track_points)
 
 visum_status visum_track_points(visum_stream *stream, const visum_image *a, const visum_image *b,
                                 const visum_image *points, const visum_image *initial,

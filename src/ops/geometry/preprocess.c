@@ -142,10 +142,7 @@ const visum_op_def visum_op_def_preprocess = {
     .suit = suit_preprocess,
 };
 
-void visum_preprocess_init(visum_preprocess_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_preprocess.info, options, size);
-}
+VISUM_DEFINE_INIT(preprocess)
 
 /* `shape` is that of the images of the tensor that this source gives. */
 static visum_status check_source(const preprocess_task *task, const visum_stream *stream,

@@ -415,10 +415,7 @@ const visum_op_def visum_op_def_remap = {
     .suit = suit_remap,
 };
 
-void visum_remap_init(visum_remap_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_remap.info, options, size);
-}
+VISUM_DEFINE_INIT(remap)
 
 visum_status visum_remap(visum_stream *stream, const visum_image *src, const visum_image *map_x,
                          const visum_image *map_y, const visum_image *dst,

@@ -213,10 +213,7 @@ const visum_op_def visum_op_def_histogram = {
     .bench = histogram_bench,
 };
 
-void visum_histogram_init(visum_histogram_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_histogram.info, options, size);
-}
+VISUM_DEFINE_INIT(histogram)
 
 visum_status visum_histogram(visum_stream *stream, const visum_image *src, const visum_image *mask,
                              const visum_image *counts, const visum_histogram_options *options)

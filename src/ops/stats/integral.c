@@ -175,10 +175,7 @@ const visum_op_def visum_op_def_integral = {
     .bench = bench,
 };
 
-void visum_integral_init(visum_integral_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_integral.info, options, size);
-}
+VISUM_DEFINE_INIT(integral)
 
 visum_status visum_integral(visum_stream *stream, const visum_image *src, const visum_image *dst,
                             const visum_integral_options *options)

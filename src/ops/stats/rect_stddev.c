@@ -146,10 +146,7 @@ const visum_op_def visum_op_def_rect_stddev = {
     .bench = bench,
 };
 
-void visum_rect_stddev_init(visum_rect_stddev_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_rect_stddev.info, options, size);
-}
+VISUM_DEFINE_INIT(rect_stddev)
 
 visum_status visum_rect_stddev(visum_stream *stream, const visum_image *sums,
                                const visum_image *squares, const visum_image *dst,

@@ -104,10 +104,7 @@ const visum_op_def visum_op_def_reduce = {
     .bench = reduce_bench,
 };
 
-void visum_reduce_init(visum_reduce_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_reduce.info, options, size);
-}
+VISUM_DEFINE_INIT(reduce)
 
 visum_status visum_reduce(visum_stream *stream, const visum_image *src, const visum_image *dst,
                           const visum_reduce_options *options)

@@ -167,10 +167,7 @@ const visum_op_def visum_op_def_norm = {
     .bench = norm_bench,
 };
 
-void visum_norm_init(visum_norm_options *options, size_t size)
-{
-    visum_op_init_options(&visum_op_def_norm.info, options, size);
-}
+VISUM_DEFINE_INIT(norm)
 
 visum_status visum_norm(visum_stream *stream, const visum_image *src, const visum_image *other,
                         const visum_image *mask, const visum_image *norm,
