@@ -115,9 +115,8 @@ enum { VISUM_SPLAT_MEAN = 0, VISUM_SPLAT_SUM = 1 };
 
 typedef struct visum_splat_flow_options {
     uint32_t size;
-    visum_splat_mode
-        mode;         /* what a pixel makes of all that lands on it; default VISUM_SPLAT_MEAN */
-    visum_list value; /* where nothing lands: one number, or one for each channel; default 0 */
+    visum_splat_mode mode; /* for all that lands on a pixel; default VISUM_SPLAT_MEAN */
+    visum_list value;      /* where nothing lands: one number, or one for each channel; default 0 */
 } visum_splat_flow_options;
 
 VISUM_API void visum_splat_flow_init(visum_splat_flow_options *options, size_t size);

@@ -53,8 +53,8 @@ typedef struct visum_track_points_options {
     uint32_t reserved;
     double epsilon;        /* a shorter step ends them; default 0.01 */
     double min_eigenvalue; /* a flatter window is lost; in OpenCV's units, default 0.0001 */
-    /* If set, each point is tracked back too, and is lost unless it returns to within so many
-     * pixels. */
+    /* From 0 up, each point is tracked back too, and is lost unless it returns to within so many
+     * pixels. The default, VISUM_AUTO, is no such check. */
     double check;
 } visum_track_points_options;
 
