@@ -35,16 +35,18 @@ typedef struct visum_optical_flow_options {
     visum_flow_preset preset; /* for DIS and the engine; default VISUM_FLOW_MEDIUM */
     visum_color_space order;  /* of colour frames; default VISUM_COLOR_RGB */
 
-    int32_t levels;       /* of the pyramid, at most */
-    int32_t finest_level; /* the last that is worked on; the flow is enlarged from there */
-    int32_t iterations;   /* of the innermost loop */
-    int32_t warps;        /* how often a level's second frame is pulled along the flow anew */
-    int32_t refinements;  /* how often the robust weights are renewed */
-    int32_t window;       /* the side of DIS's patches, or of Farnebäck's window */
-    int32_t stride;       /* from one patch to the next */
-    int32_t poly_n;       /* Farnebäck fits quadratics within so many pixels */
-    int32_t gaussian;     /* 1 weighs his window by a Gaussian */
-    int32_t median;       /* 1 takes a 5x5 median of the flow after each warp */
+    int32_t levels;             /* of the pyramid, at most */
+    int32_t finest_level;       /* the last that is worked on; the flow is enlarged from there */
+    int32_t iterations;         /* of the innermost loop */
+    int32_t warps;              /* how often a level's second frame is pulled along the flow anew */
+    int32_t refinements;        /* how often the robust weights are renewed */
+    int32_t window;             /* the side of DIS's patches, or of Farnebäck's window */
+    int32_t stride;             /* from one patch to the next */
+    int32_t poly_n;             /* Farnebäck fits quadratics within so many pixels */
+    int32_t gaussian;           /* 1 weighs his window by a Gaussian */
+    int32_t median;             /* 1 takes a 5x5 median of the flow after each warp */
+    int32_t mean_normalization; /* 1 has DIS ignore a difference in patches' mean brightness */
+    int32_t spatial_propagation; /* 1 has a patch try its neighbours' shifts */
 
     int32_t grid;     /* the engine finds a vector for each square of this side: 1, 2 or 4 */
     int32_t upsample; /* 0 gives those vectors themselves */
@@ -54,12 +56,14 @@ typedef struct visum_optical_flow_options {
     double scale;       /* of each level to the one below */
     double poly_sigma;  /* of the weights of Farnebäck's fit */
     double alpha;       /* the weight of smoothness */
-    double gamma;       /* of a constant gradient */
+    double gamma;       /* of a constant gradient; for TV-L1, how freely the light may change */
     double delta;       /* of a constant brightness */
     double data_weight; /* TV-L1's lambda; less is smoother */
     double theta;       /* how loosely its two halves are coupled */
     double tau;         /* its step */
-    double epsilon;     /* it ends a warp once the flow changes by less, as a root mean square */
+    /* TV-L1 ends a warp once the flow changes by less, as a root mean square. For DIS and Brox, the
+     * robust penalties are round within this. */
+    double epsilon;
 
     /* For the engine: rows of x, y, width and height, outside which the flow is 0. Default: all. */
     visum_matrix regions;

@@ -57,6 +57,47 @@ def test_brox_ignores_a_change_of_light():
     assert mean_error(visum.optical_flow(a, as_bytes(b * 0.9 + 30), "brox"), (3, 1)) < 0.15
 
 
+@pytest.mark.parametrize("light", [30, np.linspace(-25, 25, 96)], ids=["even", "ramp"])
+def test_gamma_lets_tvl1_ignore_a_change_of_light(light):
+    a, b = moving(3, 1)
+    b = as_bytes(b * 0.9 + light)
+    plain, lit = (mean_error(visum.optical_flow(a, b, "tvl1", gamma=g), (3, 1)) for g in (0, 5))
+    assert lit < 0.1 < 0.3 < plain
+
+
+def test_dis_minds_the_light_without_mean_normalization():
+    a, b = moving(3, 1)
+    b = as_bytes(b * 0.9 + 30)
+    without, usual = (
+        mean_error(visum.optical_flow(a, b, mean_normalization=on, refinements=0), (3, 1))
+        for on in (0, 1)
+    )
+    assert usual < 0.25 < 0.5 < without
+
+
+def test_spatial_propagation_mends_a_patch_that_starts_wrong():
+    a, b = moving(12, 0)
+    start = constant_flow(12, 0)
+    start[24:40, 32:48] = 0
+    search = {"levels": 1, "refinements": 0, "initial": start}
+    without, usual = (
+        mean_error(
+            visum.optical_flow(a, b, spatial_propagation=on, **search)[28:36, 36:44], (12, 0)
+        )
+        for on in (0, 1)
+    )
+    assert usual < 0.1 < 5 < without
+
+
+def test_a_wide_epsilon_blurs_the_edges_of_a_thing():
+    (a, inside), (b, _) = passing_block(30), passing_block(33)
+    truth = constant_flow(3, 0) * inside[..., None]
+    sharp, wide = (
+        mean_error(visum.optical_flow(a, b, "brox", epsilon=e), truth) for e in (1e-3, 1)
+    )
+    assert 1.5 * sharp < wide
+
+
 @methods
 def test_an_initial_flow_brings_a_far_shift_within_one_level(method, device):
     a, b = moving(20, 0, 32, 64)
@@ -139,6 +180,7 @@ def test_threads_with_different_windows_get_the_bytes_of_serial_runs(device):
         ({"method": "tvl1", "alpha": 3}, "alpha is no option of the method tvl1"),
         ({"method": "brox", "preset": "fast"}, "preset is no option of the method brox"),
         ({"regions": [[0, 0, 9, 9]]}, "regions is no option of the method dis"),
+        ({"epsilon": 0}, "epsilon is 0; for dis it must be at least 0.0001"),
         ({"scale": 0.1}, "scale is 0.1"),
         ({"method": "engine", "grid": 3}, "grid is 3"),
         ({"method": "engine", "temporal": 1}, "temporal is for a video"),
@@ -167,6 +209,15 @@ def test_a_video_gives_the_flows_of_its_pairs(method, device):
         expected = quick(a, b, method, initial=flow)
         flow = video.next(b, initial=flow)
         assert_same(flow, expected)
+
+
+def test_a_video_keeps_its_choice_of_light():
+    a, b = moving(2, 0)
+    video = visum.Flow("tvl1", gamma=3)
+    video.next(a)
+    with pytest.raises(ValueError, match="differs from that of the frame before"):
+        video.next(b, gamma=0)
+    assert_same(video.next(b), visum.optical_flow(a, b, "tvl1", gamma=3))
 
 
 def test_a_refused_frame_leaves_a_video_as_it_was():

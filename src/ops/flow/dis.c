@@ -47,12 +47,15 @@ plane_id visum_dis_level(const flow_level *level)
         .patches = {count_patches(shape->width, options), count_patches(shape->height, options)},
         .side = options->window,
         .stride = options->stride,
-        .iterations = (int32_t)visum_div_up(options->iterations, VISUM_COUNT(jumps))};
+        .iterations = (int32_t)visum_div_up(options->iterations, VISUM_COUNT(jumps)),
+        .mean_share =
+            (float)options->mean_normalization / (float)(options->window * options->window)};
     run_filter(level, STEP_gradient, level->a, args.gradients, 2);
     for (int pass = 0; pass < VISUM_COUNT(jumps); pass++, args.from = args.to) {
         args.to = level_plane(level, 4 + pass % 2 * 2);
         args.is_first = !pass;
-        args.jump = (int32_t)ceil(jumps[pass] * options->window / options->stride);
+        args.jump = options->spatial_propagation *
+                    (int32_t)ceil(jumps[pass] * options->window / options->stride);
         search_patches(level->call, &args);
     }
     visum_run_step(level->call, STEP_densify, &args.grid, 0);

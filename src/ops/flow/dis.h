@@ -17,6 +17,7 @@ typedef struct dis_args {
     int32_t side, stride, iterations;
     int32_t jump; /* in patches, to the neighbours */
     int32_t is_first;
+    float mean_share; /* of each pixel in a patch's mean; 0 leaves the means in */
 } dis_args;
 
 typedef struct patch_match {
@@ -30,7 +31,7 @@ typedef struct patch {
     float mean_x, mean_y, inverse[3];
 } patch;
 
-/* How a shift fits, whatever the difference in mean brightness; and the step to a better one. */
+/* How a shift fits, and the step to a better one. */
 typedef struct patch_fit {
     patch_match match, step;
     float cost;
@@ -75,8 +76,8 @@ VISUM_INLINE void load_patch(patch *own, const dis_args *args, int side)
         }
     }
     const float x = sum_patch_columns(sums[X], side), y = sum_patch_columns(sums[Y], side);
-    own->mean_x = x * (1 / (float)(side * side));
-    own->mean_y = y * (1 / (float)(side * side));
+    own->mean_x = x * args->mean_share;
+    own->mean_y = y * args->mean_share;
     const float damping = 0.05F * (float)(side * side),
                 xx = sum_patch_columns(sums[XX], side) - x * own->mean_x + damping,
                 xy = sum_patch_columns(sums[XY], side) - x * own->mean_y,
@@ -116,7 +117,7 @@ VISUM_INLINE patch_fit fit_patch(const patch *own, const dis_args *args, patch_m
     const patch_fit fit = {
         match,
         {own->inverse[0] * x + own->inverse[1] * y, own->inverse[1] * x + own->inverse[2] * y},
-        sum_patch_columns(sums[SQUARES], side) - plain * plain * (1 / (float)(side * side))};
+        sum_patch_columns(sums[SQUARES], side) - plain * plain * args->mean_share};
     return fit;
 }
 

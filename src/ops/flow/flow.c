@@ -84,15 +84,17 @@ const visum_op_def visum_op_def_optical_flow = {
     .reference = optical_flow,
     .cpu = optical_flow,
     .gpu = optical_flow,
-    .trials = (const char *const[]){"method=dis finest_level=0..1 window=8|12|16 stride=2..8 "
-                                    "iterations=1..9 refinements=0..2",
-                                    "method=farneback preset=medium window=3|5|13|15|21|27|91 "
-                                    "poly_n=1..7 gaussian=0..1 iterations=1..2 scale=0.3..0.7",
-                                    "method=tvl1 preset=medium levels=1..2 warps=1..2 "
-                                    "iterations=1..40 epsilon=0|0.01..0.5 median=0..1",
-                                    "method=brox preset=medium levels=1..3 warps=1..2 "
-                                    "refinements=1..2 iterations=1..7 median=0..1",
-                                    NULL},
+    .trials =
+        (const char *const[]){"method=dis finest_level=0..1 window=8|12|16 stride=2..8 "
+                              "iterations=1..9 refinements=0..2 mean_normalization=0..1 "
+                              "spatial_propagation=0..1",
+                              "method=farneback preset=medium window=3|5|13|15|21|27|91 "
+                              "poly_n=1..7 gaussian=0..1 iterations=1..2 scale=0.3..0.7",
+                              "method=tvl1 preset=medium levels=1..2 warps=1..2 "
+                              "iterations=1..40 epsilon=0|0.01..0.5 median=0..1 gamma=0|0.1..5",
+                              "method=brox preset=medium levels=1..3 warps=1..2 "
+                              "refinements=1..2 iterations=1..7 median=0..1 epsilon=0.001..1",
+                              NULL},
     .bench = optical_flow_bench,
 };
 

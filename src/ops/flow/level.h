@@ -12,6 +12,7 @@ typedef struct flow_level {
     const flow_options *options;
     step_grid grid;
     plane_id a, b, work;
+    plane_id light; /* how it has changed, for TV-L1 with a gamma */
 } flow_level;
 
 typedef plane_id level_method(const flow_level *level);

@@ -10,10 +10,11 @@ typedef visum_optical_flow_options flow_options;
 enum {
     VARIATIONAL_WORK = 6 + CONSTRAINT_PLANES + SYSTEM_PLANES,
     FARNEBACK_WORK = 4 + 2 * FIT_PLANES + 2 * TERM_PLANES,
-    TVL1_WORK = 6 + TV_DATA_PLANES + 2 * DUAL_PLANES
+    TVL1_WORK = 6 + TV_DATA_PLANES + 2 * DUAL_PLANES,
+    LIGHT_WORK = 1 + 2 * LIGHT_DUAL_PLANES /* more for TV-L1, if the light may change */
 };
 
-enum { FLOW_OPTION_COUNT = 26 };
+enum { FLOW_OPTION_COUNT = 28 };
 extern const visum_option visum_flow_option_table[FLOW_OPTION_COUNT];
 extern const char *const visum_flow_method_names[], *const visum_flow_preset_names[];
 

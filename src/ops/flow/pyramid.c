@@ -29,6 +29,7 @@ pyramids visum_plan_pyramids(const visum_image *frame, pyramid_rules rules)
     const int64_t area = all.shapes[all.rules.finest].area;
     const int64_t above = all.rules.finest + 1 < level ? all.shapes[all.rules.finest + 1].area : 0,
                   most = visum_max(rules.work_planes * area, 4 * area + rules.work_planes * above);
+    all.lights = take_planes(&all, rules.has_light ? 2 * area : 0);
     all.work = take_planes(
         &all, rules.work_planes ? visum_max(most, 8 * area + 2 * (int64_t)all.shapes->area) : 0);
     take_planes(&all, PITCH_FLOATS); /* vectors may read past the last plane */

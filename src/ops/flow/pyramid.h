@@ -12,6 +12,7 @@ typedef struct pyramid_rules {
     int32_t finest;      /* the lowest level that is worked on, if there are as many */
     int32_t work_planes; /* of that level's size */
     float blur;          /* for the frames themselves, as in resample_args */
+    bool has_light;      /* whether a change of light goes down the levels beside the flow */
 } pyramid_rules;
 
 typedef struct pyramids {
@@ -22,6 +23,7 @@ typedef struct pyramids {
     plane_shape shapes[MAX_LEVELS];
     plane_id frames[MAX_LEVELS][2];
     plane_id work;
+    plane_id lights;   /* two planes of the finest level's size, if the rules ask for them */
     plane_id entrance; /* two planes of the frames' size, among the work planes but past any flow */
 } pyramids;
 
@@ -43,6 +45,11 @@ static inline plane_id work_at(const pyramids *all, int32_t level)
 {
     return nth_plane(all->work, &all->shapes[all->rules.finest],
                      (level - all->rules.finest) % 2 * 4);
+}
+
+static inline plane_id light_at(const pyramids *all, int32_t level)
+{
+    return nth_plane(all->lights, &all->shapes[all->rules.finest], level % 2);
 }
 
 /* Of the two frames, in levels from 0 to 255. The first may be NULL, and is then left as it is. */

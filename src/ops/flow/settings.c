@@ -28,18 +28,24 @@ const visum_option visum_flow_option_table[FLOW_OPTION_COUNT] = {
     WHOLE(poly_n, 1, MAX_FIT_RADIUS, "for farneback: it fits quadratics within so many pixels"),
     WHOLE(gaussian, 0, 1, "for farneback: 1 weighs its window by a Gaussian"),
     WHOLE(median, 0, 1, "for tvl1 and brox: 1 takes a 5x5 median of the flow after each warp"),
+    WHOLE(mean_normalization, 0, 1, "for dis: 1 ignores a difference in patches' mean brightness"),
+    WHOLE(spatial_propagation, 0, 1, "for dis: 1 has a patch try its neighbours' shifts"),
     WHOLE(grid, 1, 4, "for the engine: it finds a vector for each square of this side, 1, 2 or 4"),
     WHOLE(upsample, 0, 1, "for the engine: 0 gives those vectors themselves"),
     WHOLE(temporal, 0, 1, "for the engine, on video: 1 tries the flow of the pair before"),
     REAL(scale, 0.3, 0.95, "of each level to the one below"),
     REAL(poly_sigma, 0.5, 10, "for farneback: of the weights of its fit"),
     REAL(alpha, 1e-3, 1e4, "for dis and brox: the weight of smoothness"),
-    REAL(gamma, 0, 1e4, "for dis and brox: the weight of a constant gradient"),
+    REAL(gamma, 0, 1e4,
+         "for dis and brox: the weight of a constant gradient; for tvl1: how freely the light may "
+         "change"),
     REAL(delta, 0, 1e4, "for dis and brox: the weight of a constant brightness"),
     REAL(data_weight, 1e-4, 100, "for tvl1: its lambda; less is smoother"),
     REAL(theta, 1e-3, 100, "for tvl1: how loosely its two halves are coupled"),
     REAL(tau, 1e-3, 0.25, "for tvl1: its step"),
-    REAL(epsilon, 0, 4, "for tvl1: it ends a warp once the flow changes by less"),
+    REAL(epsilon, 0, 4,
+         "for tvl1: it ends a warp once the flow changes by less; for dis and brox: the robust "
+         "penalties are round within this"),
     {"regions", "for the engine: rows of x, y, width and height; elsewhere the flow is 0",
      VISUM_OPTION_MATRIX, offsetof(flow_options, regions), 0, -1e9, 1e9},
 };
@@ -54,17 +60,19 @@ typedef struct setting {
         offsetof(flow_options, field), value                                                       \
     }
 #define PYRAMID(finest, ratio) SET(levels, MAX_LEVELS), SET(finest_level, finest), SET(scale, ratio)
+#define ENERGY(smoothness)                                                                         \
+    SET(alpha, smoothness), SET(gamma, 10), SET(delta, 5), SET(epsilon, 0.0173)
 #define DIS(finest, patch_stride, descents, weighings)                                             \
     {                                                                                              \
         PYRAMID(finest, 0.5), SET(window, 8), SET(stride, patch_stride),                           \
-            SET(iterations, descents), SET(refinements, weighings), SET(alpha, 20),                \
-            SET(gamma, 10), SET(delta, 5)                                                          \
+            SET(iterations, descents), SET(refinements, weighings), SET(mean_normalization, 1),    \
+            SET(spatial_propagation, 1), ENERGY(20)                                                \
     }
 
 /* A method has the options that are here. */
 static const setting *defaults_of(const flow_options *options)
 {
-    enum { MOST = 12 };
+    enum { MOST = 14 };
     static const setting dis[][MOST] = {DIS(2, 4, 12, 0), DIS(2, 4, 16, 5), DIS(1, 3, 25, 5),
                                         DIS(0, 3, 25, 5)};
     static const setting others[][MOST] = {
@@ -72,10 +80,9 @@ static const setting *defaults_of(const flow_options *options)
                                   SET(poly_n, 5), SET(poly_sigma, 1.1), SET(gaussian, 0)},
         [VISUM_FLOW_TVL1] = {PYRAMID(0, 0.8), SET(warps, 5), SET(iterations, 300),
                              SET(epsilon, 0.01), SET(data_weight, 0.15), SET(theta, 0.3),
-                             SET(tau, 0.25), SET(median, 1)},
+                             SET(tau, 0.25), SET(gamma, 0), SET(median, 1)},
         [VISUM_FLOW_BROX] = {PYRAMID(0, 0.8), SET(warps, 1), SET(refinements, 5),
-                             SET(iterations, 10), SET(alpha, 14), SET(gamma, 10), SET(delta, 5),
-                             SET(median, 0)},
+                             SET(iterations, 10), ENERGY(14), SET(median, 0)},
         [VISUM_FLOW_ENGINE] = {SET(grid, 4), SET(upsample, 1), SET(temporal, 0)}};
     return options->method == VISUM_FLOW_DIS ? dis[options->preset] : others[options->method];
 }
@@ -125,6 +132,9 @@ visum_status visum_settle_options(flow_options *options)
     if (method == VISUM_FLOW_DIS && options->stride > window)
         return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "stride is %d, which is more than window, %d",
                           options->stride, window);
+    if ((method == VISUM_FLOW_DIS || method == VISUM_FLOW_BROX) && options->epsilon < 1e-4)
+        return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "epsilon is %g; for %s it must be at least 0.0001",
+                          options->epsilon, visum_flow_method_names[method]);
     if (method == VISUM_FLOW_FARNEBACK && window % 2 == 0)
         return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "window is %d; for farneback it must be odd",
                           window);
@@ -143,8 +153,12 @@ pyramid_rules visum_pyramid_rules(const flow_options *settled)
 {
     static const int32_t work_planes[] = {VARIATIONAL_WORK, FARNEBACK_WORK, TVL1_WORK,
                                           VARIATIONAL_WORK};
+    const bool has_light = settled->method == VISUM_FLOW_TVL1 && settled->gamma > 0;
     /* Brox's second derivatives need frames that are a little smooth. */
-    return (pyramid_rules){settled->scale, settled->levels, settled->finest_level,
-                           work_planes[settled->method],
-                           settled->method == VISUM_FLOW_BROX ? 0.15F : 0};
+    return (pyramid_rules){settled->scale,
+                           settled->levels,
+                           settled->finest_level,
+                           work_planes[settled->method] + (has_light ? LIGHT_WORK : 0),
+                           settled->method == VISUM_FLOW_BROX ? 0.15F : 0,
+                           has_light};
 }

@@ -44,7 +44,9 @@
 #define STEPS_EVERYWHERE(X) STEPS_OF_METHODS(X) STEPS_OF_USES(X)
 
 /* A GPU has kernels that do many of these at once. */
-#define STEPS_ON_CPU(X) X(relax, variational_args) X(primal, tvl1_args) X(dual, tvl1_args)
+#define STEPS_ON_CPU(X)                                                                            \
+    X(relax, variational_args)                                                                     \
+    X(primal, tvl1_args) X(dual, tvl1_args) X(lit_primal, tvl1_args) X(lit_dual, tvl1_args)
 
 #define STEPS_OF_REFERENCE(X)                                                                      \
     X(terms, farneback_args) X(sum_across, farneback_args) X(solve, farneback_args)

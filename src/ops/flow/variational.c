@@ -45,7 +45,8 @@ plane_id visum_refine_flow(const flow_level *level, plane_id flow, int32_t sweep
                              flow,
                              .alpha = (float)options->alpha,
                              .gamma = (float)options->gamma,
-                             .delta = (float)options->delta};
+                             .delta = (float)options->delta,
+                             .epsilon_squared = (float)(options->epsilon * options->epsilon)};
     pull_frame(level, flow, args.pulled);
     visum_run_step(level->call, STEP_constrain, &args.grid, 2);
     for (int32_t i = 0; i < options->refinements; i++) {

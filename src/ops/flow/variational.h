@@ -18,7 +18,7 @@ typedef struct variational_args {
     step_grid grid;
     plane_id a, pulled; /* the first frame, and what pull_step() made of the second */
     plane_id constraints, system, flow, to;
-    float alpha, gamma, delta;
+    float alpha, gamma, delta, epsilon_squared;
     int32_t colour; /* of the chequerboard's squares that are relaxed */
     int32_t sweeps; /* for a GPU, each over both colours */
 } variational_args;
@@ -62,22 +62,23 @@ VISUM_INLINE void constrain_step(const variational_args *args, site at)
 }
 
 /* The derivative of the penalty sqrt(s + epsilon^2), but for a factor. */
-VISUM_INLINE reals robust_weight(reals squares)
+VISUM_INLINE reals robust_weight(const variational_args *args, reals squares)
 {
-    return rough_ratio(1, squares + 3e-4F);
+    return rough_ratio(1, squares + args->epsilon_squared);
 }
 
 /* Of the link between pixels `first` and `second` of the 3x3 around this one, whose neighbours
  * across the link are `side` apart. */
-VISUM_INLINE reals link_weight(const motion near[9], int first, int second, int side)
+VISUM_INLINE reals link_weight(const variational_args *args, const motion near[9], int first,
+                               int second, int side)
 {
     const reals u_along = near[second].u - near[first].u, v_along = near[second].v - near[first].v;
     const reals u_across = near[first + side].u - near[first - side].u +
                            (near[second + side].u - near[second - side].u),
                 v_across = near[first + side].v - near[first - side].v +
                            (near[second + side].v - near[second - side].v);
-    return robust_weight(u_along * u_along + v_along * v_along +
-                         (u_across * u_across + v_across * v_across) * 0.0625F);
+    return robust_weight(args, u_along * u_along + v_along * v_along +
+                                   (u_across * u_across + v_across * v_across) * 0.0625F);
 }
 
 /* Writes two of a pixel's links, and returns the sum of all four. */
@@ -90,11 +91,12 @@ VISUM_INLINE reals weigh_links(const variational_args *args, site at)
         near[i].v = read_near(at, args->flow, 1, i % 3 - 1, i / 3 - 1);
     }
     const reals x = lane_x(at), alpha = splat(args->alpha), none = splat(0);
-    const reals left = link_weight(near, 3, 4, 3) * choose(x > 0, alpha, none),
-                right = link_weight(near, 4, 5, 3) *
+    const reals left = link_weight(args, near, 3, 4, 3) * choose(x > 0, alpha, none),
+                right = link_weight(args, near, 4, 5, 3) *
                         choose(x < (float)(at.shape.width - 1), alpha, none),
-                up = link_weight(near, 1, 4, 1) * (at.y ? args->alpha : 0),
-                down = link_weight(near, 4, 7, 1) * (at.y < at.shape.height - 1 ? args->alpha : 0);
+                up = link_weight(args, near, 1, 4, 1) * (at.y ? args->alpha : 0),
+                down = link_weight(args, near, 4, 7, 1) *
+                       (at.y < at.shape.height - 1 ? args->alpha : 0);
     write_own(at, args->system, WEIGHT_RIGHT, right);
     write_own(at, args->system, WEIGHT_DOWN, down);
     return left + right + (up + down);
@@ -112,9 +114,9 @@ VISUM_INLINE void weigh_step(const variational_args *args, site at)
         z[i] = read_own(at, args->constraints, 3 * i + 2);
         misses[i] = x[i] * flow.u + y[i] * flow.v + z[i];
     }
-    const reals brightness = robust_weight(misses[0] * misses[0]) * args->delta,
-                gradient =
-                    robust_weight(misses[1] * misses[1] + misses[2] * misses[2]) * args->gamma;
+    const reals brightness = robust_weight(args, misses[0] * misses[0]) * args->delta,
+                gradient = robust_weight(args, misses[1] * misses[1] + misses[2] * misses[2]) *
+                           args->gamma;
     reals uu = weigh_links(args, at), vv = uu, uv = splat(0), uz = uv, vz = uv;
     VISUM_UNROLL
     for (int i = 0; i < 3; i++) {

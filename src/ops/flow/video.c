@@ -124,7 +124,8 @@ static visum_status check_sequel(const video_state *state, const visum_image *fr
                           "frame is %s, but the one before was %dx%d; reset the handle first",
                           visum_describe_shape(frame).text, state->size.width, state->size.height);
     if (settled->method != state->method || rules.scale != state->rules.scale ||
-        rules.levels != state->rules.levels || rules.finest != state->rules.finest)
+        rules.levels != state->rules.levels || rules.finest != state->rules.finest ||
+        rules.has_light != state->rules.has_light)
         return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "the method or its pyramid differs from that of "
                                                 "the frame before; reset the handle first");
     return VISUM_OK;
