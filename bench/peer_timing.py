@@ -72,7 +72,9 @@ def images_of(slot: Slot, batch: int) -> list[Slot]:
 
 
 def time_by_clock(peer: Peer, case: Case, slots: list[Slot], method: Method) -> Timing:
-    turns = itertools.cycle([images_of(slot, case.batch) for slot in slots])
+    turns = itertools.cycle(
+        [images_of(slot, 1 if peer.takes_batch else case.batch) for slot in slots]
+    )
     deadline = time.perf_counter() + method.cpu_seconds
     times: list[float] = []
     while not times or (len(times) < BATCHES and time.perf_counter() < deadline):

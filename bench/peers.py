@@ -60,6 +60,13 @@ def opencv_nlmeans_color(inputs: Arrays, outputs: Arrays, options: Options) -> A
     return [cv2.cvtColor(result, swap, outputs[0])]
 
 
+def opencv_nlmeans_temporal(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
+    settings = options["index"], options["frames"], None, options["h"]
+    windows = options["patch"], options["search"]
+    frames = list(inputs[0].reshape(-1, *outputs[0].shape))
+    return [cv2.fastNlMeansDenoisingMulti(frames, *settings, *windows)]
+
+
 def opencv_denoise(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
     """OpenCV's usual windows. Its time does not depend on the strength."""
     if inputs[0].shape[2] == 1:
@@ -94,6 +101,7 @@ OPENCV = {
     "mean_stddev": Peer(opencv_mean_stddev),
     "nlmeans": Peer(opencv_nlmeans),
     "nlmeans_color": Peer(opencv_nlmeans_color),
+    "nlmeans_temporal": Peer(opencv_nlmeans_temporal, takes_batch=True),
     "denoise": Peer(opencv_denoise, same_result=False),
 }
 

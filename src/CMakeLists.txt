@@ -15,7 +15,7 @@ set_source_files_properties(core/status.c PROPERTIES
 set_source_files_properties(ops/arith/shortcuts_simd.c ops/filter/bilateral_simd.c
                             ops/filter/canny_simd.c ops/color/convert_simd.c
                             ops/color/composite_simd.c ops/color/demosaic_simd.c
-                            ops/detect/detect_simd.c
+                            ops/detect/detect_simd.c ops/denoise/blend_simd.c
                             PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 set_source_files_properties(ops/arith/tiles_simd.c PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-funroll-loops")
@@ -36,6 +36,7 @@ foreach(bits 16 32)
                       KERNEL=to_tensor_f${bits} RESULT_BITS=${bits})
 endforeach()
 visum_add_kernels(denoise ops/denoise/denoise.cu)
+visum_add_kernels(denoise_blend ops/denoise/blend.cu)
 visum_add_kernels(estimate_noise ops/denoise/estimate_noise.cu)
 visum_add_kernels(nlmeans ops/denoise/nlmeans.cu)
 visum_add_kernels(nlmeans_color ops/denoise/nlmeans_color.cu)
@@ -43,8 +44,10 @@ foreach(channels 1 2 3 4)
     foreach(patch 3 5 7)
         set(name nlmeans_patch${patch}_c${channels})
         visum_add_kernels(${name} ops/denoise/nlmeans_bytes.cu
-                          KERNEL=${name} CHANNELS=${channels} PATCH=${patch})
+                          KERNEL=${name} CHANNELS=${channels} PATCH=${patch} TEMPORAL=0)
     endforeach()
+    visum_add_kernel(nlmeans_temporal7_c${channels} ops/denoise/nlmeans_bytes.cu
+                     CHANNELS=${channels} PATCH=7 TEMPORAL=1)
     foreach(bytes 1 2)
         set(name nlmeans_integer${bytes}_c${channels})
         visum_add_kernels(${name} ops/denoise/nlmeans_general.cu

@@ -103,6 +103,60 @@ VISUM_API visum_status visum_nlmeans_color(visum_stream *stream, const visum_ima
                                            const visum_image *dst,
                                            const visum_nlmeans_color_options *options);
 
+/* Video. The batch of `src` is consecutive frames, and each is denoised with the help of those
+ * around it, of which there are fewer near the batch's ends. To go through a long video, pass the
+ * frames around one, with its `index`; `dst` is then one image. */
+
+enum { VISUM_MAX_TEMPORAL_FRAMES = 31 };
+
+typedef struct visum_denoise_temporal_options {
+    uint32_t size;
+    int32_t frames; /* how many decide each one, itself among them; odd, and by default 5 */
+    int32_t index;  /* the one frame that is wanted; default VISUM_AUTO, for all */
+    uint32_t reserved;
+    double sigma; /* as for visum_denoise() */
+} visum_denoise_temporal_options;
+
+VISUM_API void visum_denoise_temporal_init(visum_denoise_temporal_options *options, size_t size);
+
+static inline visum_denoise_temporal_options visum_denoise_temporal_defaults(void)
+{
+    visum_denoise_temporal_options options;
+    visum_denoise_temporal_init(&options, sizeof options);
+    return options;
+}
+
+/* It takes what visum_denoise() takes, and has its contract. */
+VISUM_API visum_status visum_denoise_temporal(visum_stream *stream, const visum_image *src,
+                                              const visum_image *dst,
+                                              const visum_denoise_temporal_options *options);
+
+typedef struct visum_nlmeans_temporal_options {
+    uint32_t size;
+    int32_t frames, index; /* as for visum_denoise_temporal() */
+    int32_t patch, search; /* these and the rest are as for visum_nlmeans() */
+    visum_border border;
+    visum_norm_kind norm;
+    uint32_t reserved;
+    double h;
+    visum_list h_channels;
+} visum_nlmeans_temporal_options;
+
+VISUM_API void visum_nlmeans_temporal_init(visum_nlmeans_temporal_options *options, size_t size);
+
+static inline visum_nlmeans_temporal_options visum_nlmeans_temporal_defaults(void)
+{
+    visum_nlmeans_temporal_options options;
+    visum_nlmeans_temporal_init(&options, sizeof options);
+    return options;
+}
+
+/* It takes u8, and u16 with the L1 norm. Where a frame has all its neighbours, it gives the bytes
+ * of OpenCV's fastNlMeansDenoisingMulti(). */
+VISUM_API visum_status visum_nlmeans_temporal(visum_stream *stream, const visum_image *src,
+                                              const visum_image *dst,
+                                              const visum_nlmeans_temporal_options *options);
+
 #ifdef __cplusplus
 }
 #endif

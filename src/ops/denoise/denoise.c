@@ -4,65 +4,65 @@
 #include <visum/denoise.h>
 
 #include "core/op.h"
-#include "ops/denoise/denoise_cpu.h"
-#include "ops/denoise/estimate_noise.h"
+#include "ops/denoise/denoise_host.h"
 
 extern const visum_module visum_module_denoise;
 
-/* Measures the photos, which a given sigma needs too for their range, and takes the scratch. */
-static denoise_args prepare(visum_call *call, noise_measurer measure)
+denoise_args visum_plan_denoise(visum_call *call, const visum_image *src, const visum_image *dst,
+                                double sigma)
 {
-    const visum_denoise_options *options = call->options;
-    const visum_image *src = &call->in[0];
-    denoise_args args = {.src = noise_photo_of(src),
-                         .dst = visum_view_of(&call->out[0]),
-                         .sigma = options->sigma < 0 ? -1 : (float)options->sigma};
-    args.levels = visum_measure_noise(call, measure, NULL);
+    const noise_args survey = visum_plan_noise(call, src);
+    visum_measure_noise(call, &survey);
+    denoise_args args = {.src = survey.src,
+                         .levels = survey.levels,
+                         .dst = visum_view_of(dst),
+                         .sigma = sigma < 0 ? -1 : (float)sigma};
     const int64_t samples = src->width * src->height * args.src.planes * src->batch;
     args.guide = visum_scratch(call, samples * (int64_t)sizeof *args.guide);
     args.noise = visum_scratch(call, samples * (int64_t)sizeof *args.noise);
     return args;
 }
 
-static void denoise_reference(visum_call *call)
+static void run_on_cpu(visum_call *call, const denoise_args *args)
 {
-    const denoise_args args = prepare(call, visum_measure_noise_reference);
-    if (visum_call_live(call))
-        visum_denoise_reference(&args);
+    visum_parallel(call, count_tiles(args, CPU_GUIDE_WIDTH, CPU_GUIDE_HEIGHT),
+                   visum_denoise_guide_for(call), args);
+    visum_parallel(call, count_tiles(args, WIENER_WIDTH, CPU_WIENER_HEIGHT),
+                   visum_denoise_wiener_for(call), args);
+    visum_parallel(call, visum_div_up(args->dst.height * args->dst.batch, CPU_FINISH_ROWS),
+                   visum_denoise_finish_for(call), args);
 }
 
-static void denoise_cpu(visum_call *call)
+static void run_on_gpu(visum_call *call, const denoise_args *args)
 {
-    const denoise_args args = prepare(call, visum_measure_noise_cpu);
-    visum_parallel(call, count_tiles(&args, CPU_GUIDE_WIDTH, CPU_GUIDE_HEIGHT),
-                   visum_denoise_guide_for(call), &args);
-    visum_parallel(call, count_tiles(&args, WIENER_WIDTH, CPU_WIENER_HEIGHT),
-                   visum_denoise_wiener_for(call), &args);
-    visum_parallel(call, visum_div_up(args.dst.height * args.dst.batch, CPU_FINISH_ROWS),
-                   visum_denoise_finish_for(call), &args);
-}
-
-static void denoise_gpu(visum_call *call)
-{
-    const denoise_args args = prepare(call, visum_measure_noise_gpu);
-    const visum_grid guide = {count_tiles(&args, GPU_GUIDE_WIDTH, GPU_GUIDE_HEIGHT),
+    const visum_grid guide = {count_tiles(args, GPU_GUIDE_WIDTH, GPU_GUIDE_HEIGHT),
                               32 * GPU_GUIDE_WARPS, sizeof(gpu_guide_window)};
-    const visum_grid wiener = {count_tiles(&args, WIENER_WIDTH, GPU_WIENER_HEIGHT), WIENER_COLUMNS,
+    const visum_grid wiener = {count_tiles(args, WIENER_WIDTH, GPU_WIENER_HEIGHT), WIENER_COLUMNS,
                                sizeof(wiener_row)};
-    const visum_grid finish = {args.dst.height * args.dst.batch, GPU_FINISH_THREADS, 0};
-    visum_launch(call, &visum_module_denoise, "denoise_guide", guide, &args);
-    visum_launch(call, &visum_module_denoise, "denoise_wiener", wiener, &args);
-    visum_launch(call, &visum_module_denoise, "denoise_finish_rows", finish, &args);
+    const visum_grid finish = {args->dst.height * args->dst.batch, GPU_FINISH_THREADS, 0};
+    visum_launch(call, &visum_module_denoise, "denoise_guide", guide, args);
+    visum_launch(call, &visum_module_denoise, "denoise_wiener", wiener, args);
+    visum_launch(call, &visum_module_denoise, "denoise_finish_rows", finish, args);
 }
 
-static const visum_option denoise_options[] = {
-    {.name = "sigma",
-     .help = "the standard deviation of the noise, in the image's own units",
-     .kind = VISUM_OPTION_REAL,
-     .offset = offsetof(visum_denoise_options, sigma),
-     .initial = -1,
-     .max = FLT_MAX},
-};
+void visum_run_denoise(visum_call *call, const denoise_args *args)
+{
+    if (call->gpu)
+        run_on_gpu(call, args);
+    else if (call->stream->device.level != VISUM_CPU_REFERENCE)
+        run_on_cpu(call, args);
+    else if (visum_call_live(call))
+        visum_denoise_reference(args);
+}
+
+static void denoise(visum_call *call)
+{
+    const visum_denoise_options *options = call->options;
+    const denoise_args args = visum_plan_denoise(call, call->in, call->out, options->sigma);
+    visum_run_denoise(call, &args);
+}
+
+static const visum_option denoise_options[] = {SIGMA_OPTION(visum_denoise_options)};
 
 static const char *const denoise_trials[] = {"sigma=-1", "sigma=0..80", NULL};
 
@@ -89,9 +89,9 @@ const visum_op_def visum_op_def_denoise = {
                 .max_channels = 4}},
     .outputs = {{.name = "dst", .help = "the photo without its noise"}},
     .options = denoise_options,
-    .reference = denoise_reference,
-    .cpu = denoise_cpu,
-    .gpu = denoise_gpu,
+    .reference = denoise,
+    .cpu = denoise,
+    .gpu = denoise,
     .trials = denoise_trials,
     .bench = denoise_bench,
 };

@@ -19,12 +19,15 @@ typedef struct denoise_args {
     float *guide;   /* dense planes, photo after photo */
     int16_t *noise; /* likewise, in NOISE_STEPS to a sigma */
     float sigma;    /* negative: the estimate */
+    /* If the photo is a mean of frames: the level of one, and the share of its noise that is left
+     * if theirs is independent. */
+    const noise_level *before_mean;
+    float least_share;
 } denoise_args;
 
 enum { NOISE_STEPS = 1024 };
 
-/* The sigma to remove from a photo; 0 if it is to be copied. */
-VISUM_INLINE float sigma_to_remove(const denoise_args *args, const noise_level *level)
+VISUM_INLINE float sigma_of_photo(const denoise_args *args, const noise_level *level)
 {
     /* So little in 8 bits is invisible, and is in any clean photo. */
     if (args->sigma < 0 && args->src.type == VISUM_U8 && level->sigma < 1.5f)
@@ -35,6 +38,16 @@ VISUM_INLINE float sigma_to_remove(const denoise_args *args, const noise_level *
     /* With less, squares in units of sigma could overflow. */
     const float magnitude = level->max > -level->min ? level->max : -level->min;
     return sigma > magnitude * 0x1p-48f && sigma > 0x1p-100f ? sigma : 0;
+}
+
+/* 0 if the photo is to be copied. */
+VISUM_INLINE float sigma_to_remove(const denoise_args *args, const noise_level *level)
+{
+    if (!args->before_mean)
+        return sigma_of_photo(args, level);
+    /* Frames that repeat, or were compressed together, share their noise, and then more is left. */
+    const float most = sigma_of_photo(args, args->before_mean), least = most * args->least_share;
+    return level->sigma < least ? least : level->sigma < most ? level->sigma : most;
 }
 
 /* Planes and tiles. */

@@ -1,5 +1,5 @@
 /* The definition of denoise, and so the order of its sums. */
-#include "ops/denoise/denoise_cpu.h"
+#include "ops/denoise/denoise_host.h"
 
 /* The noisy plane around a cell. */
 typedef struct surroundings {

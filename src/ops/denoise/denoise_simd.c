@@ -1,7 +1,7 @@
 /* The stages of denoise on tiles that stay in the first-level cache, with a column in each lane. */
 #include "simd/simd.h"
 
-#include "ops/denoise/denoise_cpu.h"
+#include "ops/denoise/denoise_host.h"
 
 /* Loading. Constant types and channel counts let the compiler vectorise these loops. */
 

@@ -48,7 +48,7 @@ static void conclude_photo(const void *context, int64_t image, int worker)
     conclude(args, image, totals, luma, chroma);
 }
 
-void visum_measure_noise_cpu(visum_call *call, const noise_args *args)
+static void measure_on_cpu(visum_call *call, const noise_args *args)
 {
     const int64_t batch = args->src.view.batch;
     visum_parallel(call, visum_div_up(args->count * batch, NOISE_BLOCKS_PER_JOB),
@@ -56,7 +56,7 @@ void visum_measure_noise_cpu(visum_call *call, const noise_args *args)
     visum_parallel(call, batch, conclude_photo, args);
 }
 
-void visum_measure_noise_gpu(visum_call *call, const noise_args *args)
+static void measure_on_gpu(visum_call *call, const noise_args *args)
 {
     const int64_t batch = args->src.view.batch;
     const visum_grid survey = {visum_div_up(args->count * batch, NOISE_SURVEY_THREADS),
@@ -69,35 +69,30 @@ void visum_measure_noise_gpu(visum_call *call, const noise_args *args)
                  (visum_grid){batch, threads, sizeof(noise_conclude_shared)}, args);
 }
 
-const noise_level *visum_measure_noise(visum_call *call, noise_measurer measure,
-                                       const visum_image *sigma)
+noise_args visum_plan_noise(visum_call *call, const visum_image *src)
 {
-    const visum_image *src = &call->in[0];
     noise_args args = {.src = noise_photo_of(src), .columns = blocks_along(src->width)};
     args.count = args.columns * blocks_along(src->height);
-    if (sigma)
-        args.sigma = visum_view_of(sigma);
     args.levels = visum_scratch(call, src->batch * (int64_t)sizeof(noise_level));
-    const size_t mark = visum_scratch_mark(call);
     args.blocks = visum_scratch(call, src->batch * args.count * (int64_t)sizeof(noise_block));
-    measure(call, &args);
-    visum_scratch_rewind(call, mark);
-    return args.levels;
+    return args;
 }
 
-static void estimate_noise_reference(visum_call *call)
+void visum_measure_noise(visum_call *call, const noise_args *args)
 {
-    visum_measure_noise(call, visum_measure_noise_reference, &call->out[0]);
+    if (call->gpu)
+        measure_on_gpu(call, args);
+    else if (call->stream->device.level == VISUM_CPU_REFERENCE)
+        visum_measure_noise_reference(call, args);
+    else
+        measure_on_cpu(call, args);
 }
 
-static void estimate_noise_cpu(visum_call *call)
+static void estimate_noise(visum_call *call)
 {
-    visum_measure_noise(call, visum_measure_noise_cpu, &call->out[0]);
-}
-
-static void estimate_noise_gpu(visum_call *call)
-{
-    visum_measure_noise(call, visum_measure_noise_gpu, &call->out[0]);
+    noise_args args = visum_plan_noise(call, call->in);
+    args.sigma = visum_view_of(call->out);
+    visum_measure_noise(call, &args);
 }
 
 static void estimate_noise_shapes(const visum_image *const *inputs, const void *options,
@@ -129,9 +124,9 @@ const visum_op_def visum_op_def_estimate_noise = {
                  .help = "the standard deviation of the noise",
                  .kind = VISUM_OPERAND_SCALAR}},
     .shapes = estimate_noise_shapes,
-    .reference = estimate_noise_reference,
-    .cpu = estimate_noise_cpu,
-    .gpu = estimate_noise_gpu,
+    .reference = estimate_noise,
+    .cpu = estimate_noise,
+    .gpu = estimate_noise,
     .bench = estimate_noise_bench,
 };
 

@@ -13,15 +13,12 @@ static inline noise_photo noise_photo_of(const visum_image *image)
                          image->channels < 3 ? 1 : 3};
 }
 
-/* Each of these surveys the blocks, and concludes for every photo. */
-typedef void (*noise_measurer)(visum_call *call, const noise_args *args);
+/* Surveys the blocks, and concludes for every photo. */
 void visum_measure_noise_reference(visum_call *call, const noise_args *args);
-void visum_measure_noise_cpu(visum_call *call, const noise_args *args);
-void visum_measure_noise_gpu(visum_call *call, const noise_args *args);
 
-/* The level of each photo of the call's first input, in scratch. `sigma` may be NULL. */
-const noise_level *visum_measure_noise(visum_call *call, noise_measurer measure,
-                                       const visum_image *sigma);
+/* The first takes the scratch, and the second gives each photo its level there. */
+noise_args visum_plan_noise(visum_call *call, const visum_image *src);
+void visum_measure_noise(visum_call *call, const noise_args *args);
 
 /* Surveys NOISE_BLOCKS_PER_JOB blocks of a noise_args, counted through the whole batch. */
 VISUM_SIMD_DECLARE_JOB(visum_noise_survey)

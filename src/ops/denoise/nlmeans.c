@@ -26,7 +26,8 @@ static int32_t find_last_index(const nlmeans_pass *pass, int32_t largest_index)
 static void plan_integers(nlmeans_pass *pass, float h)
 {
     const int64_t area = (int64_t)side(pass->patch_radius) * side(pass->patch_radius);
-    const int64_t candidates = (int64_t)side(pass->search_radius) * side(pass->search_radius);
+    const int64_t candidates =
+        (int64_t)side(pass->search_radius) * side(pass->search_radius) * (pass->other_frames + 1);
     const int64_t top = pass->type == VISUM_U8 ? UINT8_MAX : UINT16_MAX;
     const int64_t largest_sum = pass->type == VISUM_U8 ? INT32_MAX : INT64_MAX;
     while ((int64_t)1 << pass->shift < area)
@@ -52,12 +53,13 @@ static double strength_of(const visum_nlmeans_options *options, int64_t channel)
     return options->h_channels.count ? options->h_channels.values[channel] : options->h;
 }
 
-void visum_nlmeans_filter(visum_call *call, nlmeans_runner run, const visum_image *src,
-                          const visum_image *dst, const visum_nlmeans_options *options)
+void visum_nlmeans_filter_window(visum_call *call, nlmeans_runner run, const frame_window *window,
+                                 const visum_nlmeans_options *options)
 {
+    const visum_image *src = &window->src;
     const bool l1 = options->norm == VISUM_NORM_L1;
     const nlmeans_pass shared = {.src = visum_view_of(src),
-                                 .dst = visum_view_of(dst),
+                                 .dst = visum_view_of(&window->dst),
                                  .type = src->type,
                                  .channels = (int32_t)src->channels,
                                  .patch_radius = options->patch / 2,
@@ -65,7 +67,10 @@ void visum_nlmeans_filter(visum_call *call, nlmeans_runner run, const visum_imag
                                  .border = options->border,
                                  .l1 = l1,
                                  .in_floats =
-                                     src->type != VISUM_U8 && !(src->type == VISUM_U16 && l1)};
+                                     src->type != VISUM_U8 && !(src->type == VISUM_U16 && l1),
+                                 .frames = visum_view_of(&window->frames),
+                                 .own_frame = window->own,
+                                 .other_frames = (int32_t)visum_max(window->frames.batch - 1, 0)};
     uint32_t done = 0;
     for (int first = 0; first < shared.channels; first++) {
         if (done >> first & 1)
@@ -83,6 +88,12 @@ void visum_nlmeans_filter(visum_call *call, nlmeans_runner run, const visum_imag
         run(call, &pass);
         visum_scratch_rewind(call, mark);
     }
+}
+
+void visum_nlmeans_filter(visum_call *call, nlmeans_runner run, const visum_image *src,
+                          const visum_image *dst, const visum_nlmeans_options *options)
+{
+    visum_nlmeans_filter_window(call, run, &(frame_window){.src = *src, .dst = *dst}, options);
 }
 
 void visum_nlmeans_make_host_table(visum_call *call, nlmeans_pass *pass)
@@ -123,7 +134,7 @@ static void lay_out_worker(nlmeans_tiling *tiling, const nlmeans_pass *pass)
     const int64_t lines = tiling->line_size * (side(pass->search_radius) + 1) +
                           (int64_t)NLMEANS_BUNCH * NLMEANS_WIDEST_VECTOR;
     const int64_t lanes_per_sum = pass->type == VISUM_U16 && !pass->in_floats ? 2 : 1;
-    tiling->columns = tiling->plane_size * pass->channels;
+    tiling->columns = tiling->plane_size * pass->channels * (pass->other_frames ? 2 : 1);
     tiling->weights = tiling->columns + lines;
     tiling->totals = tiling->weights + lines;
     tiling->worker_size =
@@ -160,15 +171,21 @@ static void nlmeans_gpu(visum_call *call)
     visum_nlmeans_filter(call, visum_nlmeans_run_gpu, &call->in[0], &call->out[0], call->options);
 }
 
-static visum_status check(const visum_image *const *inputs, const void *options)
+visum_status visum_nlmeans_check_strengths(const visum_image *src, const visum_list *h_channels)
 {
-    const int64_t count = ((const visum_nlmeans_options *)options)->h_channels.count;
-    if (count && count != inputs[0]->channels)
+    const int64_t count = h_channels->count;
+    if (count && count != src->channels)
         return VISUM_FAIL(VISUM_ERROR_SHAPE,
                           "h_channels has %" PRId64
                           " values; it must have one for each of the %" PRId64 " channels of src",
-                          count, inputs[0]->channels);
+                          count, src->channels);
     return VISUM_OK;
+}
+
+static visum_status check(const visum_image *const *inputs, const void *options)
+{
+    return visum_nlmeans_check_strengths(inputs[0],
+                                         &((const visum_nlmeans_options *)options)->h_channels);
 }
 
 static int64_t reach(const void *options)
@@ -179,12 +196,7 @@ static int64_t reach(const void *options)
 
 static const visum_option option_table[] = {
     NLMEANS_WINDOW_OPTIONS(visum_nlmeans_options),
-    {"norm", "how patches are compared", VISUM_OPTION_CHOICE, offsetof(visum_nlmeans_options, norm),
-     .initial = VISUM_NORM_L2, .choices = visum_norm_names},
-    {"h", "the strength, in the image's own units: start near the noise's standard deviation",
-     VISUM_OPTION_REAL, offsetof(visum_nlmeans_options, h), .initial = 3, .max = FLT_MAX},
-    {"h_channels", "one strength for each channel, in place of h", VISUM_OPTION_LIST,
-     offsetof(visum_nlmeans_options, h_channels), .max = FLT_MAX},
+    NLMEANS_STRENGTH_OPTIONS(visum_nlmeans_options),
 };
 
 static const char *const trials[] = {

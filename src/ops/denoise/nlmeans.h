@@ -29,7 +29,17 @@ typedef struct nlmeans_pass {
     /* In floats, samples are first scaled by a power of two that brings h near 1, so that squares
      * neither overflow nor vanish. */
     float prescale, exponent_scale;
+
+    /* For a video, in integers: `src` is one of these frames, and the others hold candidates too.
+     */
+    visum_view frames;
+    int32_t own_frame, other_frames;
 } nlmeans_pass;
+
+VISUM_INLINE int32_t nlmeans_other_frame(const nlmeans_pass *pass, int32_t index)
+{
+    return index + (index >= pass->own_frame);
+}
 
 /* exp(-x) for x from 0 to 700, within an ulp or two. libm's is not the same on a GPU. */
 VISUM_INLINE double nlmeans_exp_negative(double x)

@@ -1,4 +1,5 @@
-/* Non-local means on u8 with the L2 norm, built once for each PATCH and CHANNELS.
+/* Non-local means on u8 with the L2 norm, built once for each PATCH and CHANNELS, and
+ * with TEMPORAL for a video, whose frames are then the source.
  *
  * A thread has a column of pixels, and keeps their patches in registers as packed bytes. It
  * measures a row of a patch four bytes at a time, and runs one sum down the column, so that a
@@ -165,14 +166,9 @@ VISUM_INLINE void add_group(totals pixels[ROWS], const patch_row own[SPAN], cons
 
 /* `cells` is where the patch of the first pixel's first candidate starts. */
 VISUM_INLINE void add_candidates(const nlmeans_bytes_args *args, totals pixels[ROWS],
-                                 const cell *cells)
+                                 const patch_row own[SPAN], const cell *cells)
 {
     const int32_t s = args->pass.search_radius, pitch = args->cell_pitch;
-    patch_row own[SPAN];
-    VISUM_UNROLL
-    for (int y = 0; y < SPAN; y++)
-        own[y] = load_row(cells + (s * pitch + s + y), pitch);
-
     const uint32_t last_index = (uint32_t)args->pass.last_index;
     VISUM_NO_UNROLL
     for (int32_t down = 0; down <= 2 * s; down += NLMEANS_GROUP) {
@@ -191,21 +187,38 @@ VISUM_INLINE void add_candidates(const nlmeans_bytes_args *args, totals pixels[R
     }
 }
 
-VISUM_KERNEL(KERNEL, nlmeans_bytes_args, NLMEANS_THREADS, CHANNELS == 1 ? 4 : 2)
+VISUM_KERNEL(KERNEL, nlmeans_bytes_args, NLMEANS_THREADS, CHANNELS > 1 ? 2 : TEMPORAL ? 3 : 4)
 {
     const int32_t tile_row = visum_block() / args.tiles_across, image = tile_row / args.tiles_down;
     const int64_t left = (int64_t)(visum_block() % args.tiles_across) * 32;
     const int64_t top = (int64_t)(tile_row % args.tiles_down) * (visum_block_threads() / 32) * ROWS;
     load_table(&args);
-    load_cells(&args, image, left, top);
+    load_cells(&args, TEMPORAL ? args.pass.own_frame : image, left, top);
     visum_barrier();
 
     const int32_t x = visum_lane(), y = visum_warp() * ROWS;
     const visum_view *dst = &args.pass.dst;
-    if (left + x >= dst->width || top + y >= dst->height)
+    const bool has_pixels = left + x < dst->width && top + y < dst->height;
+    if (!TEMPORAL && !has_pixels)
         return;
     totals pixels[ROWS] = {{{0}, 0}};
-    add_candidates(&args, pixels, (const cell *)visum_shared() + (x * args.cell_pitch + y));
+    const int32_t s = args.pass.search_radius, pitch = args.cell_pitch;
+    const cell *cells = (const cell *)visum_shared() + (x * pitch + y);
+    patch_row own[SPAN];
+    VISUM_UNROLL
+    for (int i = 0; i < SPAN; i++)
+        own[i] = load_row(cells + (s * pitch + s + i), pitch);
+    VISUM_NO_UNROLL
+    for (int32_t other = 0;; other++) {
+        add_candidates(&args, pixels, own, cells);
+        if (!TEMPORAL || other == args.pass.other_frames)
+            break;
+        visum_barrier();
+        load_cells(&args, nlmeans_other_frame(&args.pass, other), left, top);
+        visum_barrier();
+    }
+    if (!has_pixels)
+        return;
 
     uint8_t *out = visum_row(dst, image, top + y) + (left + x) * CHANNELS;
     VISUM_UNROLL

@@ -133,6 +133,27 @@ VISUM_INLINE void store_pixel(const nlmeans_pass *pass, const totals *pixel, int
     }
 }
 
+typedef struct candidate_row {
+    int32_t first_dx, sign;
+    int64_t offset;
+} candidate_row;
+
+/* Those of the frame itself, in their order; and then those of a video's other frames. */
+VISUM_INLINE candidate_row find_row(const nlmeans_general_args *args, int32_t index)
+{
+    const nlmeans_pass *pass = &args->pass;
+    const int32_t s = pass->search_radius, beyond = index - 2 * (s + 1);
+    const candidate_row own = {nlmeans_first_dx(s, index / 2), index % 2 ? 1 : -1,
+                               index / 2 * args->extended.row_stride};
+    if (IN_FLOATS || beyond < 0)
+        return own;
+    const int32_t frame = nlmeans_other_frame(pass, beyond / (2 * s + 1)) - pass->own_frame;
+    const candidate_row other = {-s, 1,
+                                 frame * args->extended.batch_stride +
+                                     (beyond % (2 * s + 1) - s) * args->extended.row_stride};
+    return other;
+}
+
 VISUM_KERNEL(KERNEL, nlmeans_general_args, NLMEANS_THREADS, CHANNELS == 1 ? 4 : 3)
 {
     const nlmeans_pass *pass = &args.pass;
@@ -143,7 +164,8 @@ VISUM_KERNEL(KERNEL, nlmeans_general_args, NLMEANS_THREADS, CHANNELS == 1 ? 4 : 
                   stride = args.extended.row_stride;
     const bool has_pixels = visum_thread() < width && x < pass->dst.width;
     /* Its column is the first of its pixels' patches. */
-    const uint8_t *corner = visum_row(&args.extended, image, y + s) + (x + s) * SAMPLE_BYTES;
+    const uint8_t *corner =
+        visum_row(&args.extended, image + pass->own_frame, y + s) + (x + s) * SAMPLE_BYTES;
     const uint8_t *own = corner + t * (stride + (has_pixels ? SAMPLE_BYTES : 0));
 
     totals pixels[ROWS] = {{{0}, 0}};
@@ -157,12 +179,11 @@ VISUM_KERNEL(KERNEL, nlmeans_general_args, NLMEANS_THREADS, CHANNELS == 1 ? 4 : 
     /* Two exchanges take turns, so that one barrier an offset is enough. */
     int32_t turn = 0;
     VISUM_NO_UNROLL
-    for (int32_t half = 0; half < 2 * (s + 1); half++) {
-        const int32_t dy = half / 2, sign = half % 2 ? 1 : -1;
+    for (int32_t n = 0; n < 2 * (s + 1) + (IN_FLOATS ? 0 : pass->other_frames * (2 * s + 1)); n++) {
+        const candidate_row row = find_row(&args, n);
         VISUM_NO_UNROLL
-        for (int32_t dx = nlmeans_first_dx(s, dy); dx <= s;
-             dx++, turn ^= ROWS / 4 * NLMEANS_THREADS) {
-            const int64_t offset = sign * (dy * stride + dx * SAMPLE_BYTES);
+        for (int32_t dx = row.first_dx; dx <= s; dx++, turn ^= ROWS / 4 * NLMEANS_THREADS) {
+            const int64_t offset = row.sign * (row.offset + dx * SAMPLE_BYTES);
             number sums[ROWS];
             sum_columns(&args, corner, offset, sums);
             sum_patches(pass, (four_numbers *)visum_shared() + turn, has_pixels, sums);

@@ -13,6 +13,7 @@
 DECLARE(patch3);
 DECLARE(patch5);
 DECLARE(patch7);
+DECLARE(temporal7);
 DECLARE(integer1);
 DECLARE(integer2);
 DECLARE(float2);
@@ -35,7 +36,7 @@ static visum_grid plan_bytes(nlmeans_bytes_args *args, int warps)
     args->cell_pitch = args->cell_rows | 1;
     args->table_offset =
         args->cell_columns * args->cell_pitch * 4 * NLMEANS_CELL_WORDS(patch, pass->channels);
-    return (visum_grid){pass->src.batch * args->tiles_across * args->tiles_down, 32 * warps,
+    return (visum_grid){pass->dst.batch * args->tiles_across * args->tiles_down, 32 * warps,
                         args->table_offset + 4 * (int64_t)(pass->last_index + 2)};
 }
 
@@ -43,12 +44,17 @@ static visum_grid plan_bytes(nlmeans_bytes_args *args, int warps)
  */
 static bool launch_bytes(visum_call *call, const nlmeans_pass *pass)
 {
-    if (pass->type != VISUM_U8 || pass->l1 || pass->patch_radius < 1 || pass->patch_radius > 3)
+    if (pass->type != VISUM_U8 || pass->l1 || pass->patch_radius < 1 || pass->patch_radius > 3 ||
+        (pass->other_frames && pass->patch_radius != 3))
         return false;
     const visum_module *const *const by_radius[] = {patch3_modules, patch5_modules, patch7_modules};
-    const visum_module *module = by_radius[pass->patch_radius - 1][pass->channels - 1];
+    const visum_module *module =
+        (pass->other_frames ? temporal7_modules
+                            : by_radius[pass->patch_radius - 1])[pass->channels - 1];
     const int64_t useful_warps = visum_div_up(pass->src.height, NLMEANS_BYTES_ROWS(pass->channels));
     nlmeans_bytes_args args = {.pass = *pass};
+    if (pass->other_frames)
+        args.pass.src = pass->frames;
     for (int warps = (int)visum_min(useful_warps, NLMEANS_THREADS / 32); warps; warps /= 2) {
         const visum_grid grid = plan_bytes(&args, warps);
         if (grid.shared_bytes <= call->gpu->shared_limit) {
@@ -71,6 +77,17 @@ static const visum_module *general_module(const nlmeans_pass *pass)
     return (pass->in_floats ? float4_modules : integer1_modules)[pass->channels - 1];
 }
 
+static void extend(visum_call *call, nlmeans_general_args args)
+{
+    if (args.pass.other_frames) {
+        args.pass.src = args.pass.frames;
+        args.extended.batch = args.pass.frames.batch;
+    }
+    visum_launch(call, &visum_module_nlmeans, "nlmeans_extend",
+                 plain_grid(args.extended.width * args.extended.height * args.extended.batch),
+                 &args);
+}
+
 /* The border of a tiny image is many times its size, so a batch is extended a part at a time. */
 static void launch_general(visum_call *call, const nlmeans_pass *pass)
 {
@@ -86,8 +103,8 @@ static void launch_general(visum_call *call, const nlmeans_pass *pass)
     args.line_bytes = width * visum_element_size(pass->type);
     const int64_t part =
         visum_clamp(PART_BYTES / (args.line_bytes * pass->channels * height), 1, pass->src.batch);
-    const visum_image extended =
-        visum_scratch_image(call, pass->type, width, height, pass->channels, part);
+    const visum_image extended = visum_scratch_image(call, pass->type, width, height,
+                                                     pass->channels, part + pass->other_frames);
     args.extended = visum_view_of(&extended);
 
     const visum_module *module = general_module(pass);
@@ -98,8 +115,7 @@ static void launch_general(visum_call *call, const nlmeans_pass *pass)
         args.pass.dst.data = visum_row(&pass->dst, first, 0);
         args.extended.batch = visum_min(part, pass->src.batch - first);
         grid.blocks = args.extended.batch * args.tiles_across * args.tiles_down;
-        visum_launch(call, &visum_module_nlmeans, "nlmeans_extend",
-                     plain_grid(width * height * args.extended.batch), &args);
+        extend(call, args);
         visum_launch(call, module, module->name, grid, &args);
     }
 }

@@ -8,6 +8,7 @@
 
 #include "core/op.h"
 #include "ops/denoise/nlmeans.h"
+#include "ops/denoise/temporal_host.h"
 #include "simd/dispatch.h"
 
 /* The rows of the options table that the plain and the colour form share. */
@@ -28,6 +29,26 @@
             .initial = VISUM_BORDER_REFLECT101, .choices = visum_border_names                      \
     }
 
+#define NLMEANS_STRENGTH_OPTIONS(type)                                                             \
+    {"norm",                                                                                       \
+     "how patches are compared",                                                                   \
+     VISUM_OPTION_CHOICE,                                                                          \
+     offsetof(type, norm),                                                                         \
+     .initial = VISUM_NORM_L2,                                                                     \
+     .choices = visum_norm_names},                                                                 \
+        {"h",                                                                                      \
+         "the strength, in the image's own units: start near the noise's standard deviation",      \
+         VISUM_OPTION_REAL,                                                                        \
+         offsetof(type, h),                                                                        \
+         .initial = 3,                                                                             \
+         .max = FLT_MAX},                                                                          \
+    {                                                                                              \
+        "h_channels", "one strength for each channel, in place of h", VISUM_OPTION_LIST,           \
+            offsetof(type, h_channels), .max = FLT_MAX                                             \
+    }
+
+visum_status visum_nlmeans_check_strengths(const visum_image *src, const visum_list *h_channels);
+
 /* Each way to run a pass, whose table is not yet made. */
 typedef void (*nlmeans_runner)(visum_call *call, nlmeans_pass *pass);
 void visum_nlmeans_run_reference(visum_call *call, nlmeans_pass *pass);
@@ -37,6 +58,9 @@ void visum_nlmeans_run_gpu(visum_call *call, nlmeans_pass *pass);
 /* The whole operation on interleaved images, with complete options. */
 void visum_nlmeans_filter(visum_call *call, nlmeans_runner run, const visum_image *src,
                           const visum_image *dst, const visum_nlmeans_options *options);
+
+void visum_nlmeans_filter_window(visum_call *call, nlmeans_runner run, const frame_window *window,
+                                 const visum_nlmeans_options *options);
 
 /* Gives an integer pass its table, in scratch on the host. */
 void visum_nlmeans_make_host_table(visum_call *call, nlmeans_pass *pass);
@@ -59,7 +83,8 @@ typedef struct nlmeans_tiling {
     nlmeans_curve curve;
     int64_t tiles_across, tiles_down;
     int32_t width, height;
-    int64_t pitch, plane_size;           /* samples: a plane for each channel, with margins */
+    int64_t pitch,
+        plane_size; /* samples: a plane for each channel, with margins; and another frame's */
     int64_t line_size, columns, weights; /* a line of each of these for each dx */
     int64_t totals;                      /* for each vector of pixels, its sums and their weights */
     int64_t worker_size;

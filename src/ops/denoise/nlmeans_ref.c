@@ -3,7 +3,8 @@
 
 #include "ops/denoise/nlmeans_host.h"
 
-/* One image with its border, in floats, which hold every u8 and u16 exactly. */
+/* One image with its border, in floats, which hold every u8 and u16 exactly. A video's other
+ * frames follow below it. */
 typedef struct extended {
     const nlmeans_pass *pass;
     float *samples;
@@ -16,7 +17,7 @@ static float *pixel_at(const extended *image, int64_t x, int64_t y)
            ((y + image->margin) * image->width + x + image->margin) * image->pass->channels;
 }
 
-static void extend(const extended *image, int64_t n)
+static void extend(const extended *image, const visum_view *from, int64_t n, int64_t top)
 {
     const nlmeans_pass *pass = image->pass;
     const float scale = pass->in_floats ? pass->prescale : 1;
@@ -25,16 +26,16 @@ static void extend(const extended *image, int64_t n)
             const int64_t row = visum_border_index(y, pass->src.height, pass->border);
             const int64_t column = visum_border_index(x, pass->src.width, pass->border);
             for (int c = 0; c < pass->channels; c++)
-                pixel_at(image, x, y)[c] =
+                pixel_at(image, x, top + y)[c] =
                     row < 0 || column < 0
                         ? 0
-                        : scale * visum_load_sample(visum_row(&pass->src, n, row),
+                        : scale * visum_load_sample(visum_row(from, n, row),
                                                     column * pass->channels + c, pass->type);
         }
     }
 }
 
-static int64_t integer_distance(const extended *image, int64_t x, int64_t y, int dx, int dy)
+static int64_t integer_distance(const extended *image, int64_t x, int64_t y, int dx, int64_t dy)
 {
     const nlmeans_pass *pass = image->pass;
     const int t = pass->patch_radius;
@@ -54,7 +55,9 @@ static void average_integers(const extended *image, int64_t x, int64_t y, float 
 {
     const nlmeans_pass *pass = image->pass;
     uint64_t sums[NLMEANS_MAX_CHANNELS] = {0}, weights = 0;
-    for (int dy = -pass->search_radius; dy <= pass->search_radius; dy++) {
+    const int side = 2 * pass->search_radius + 1;
+    for (int row = 0; row < side * (pass->other_frames + 1); row++) {
+        const int64_t dy = row / side * image->height + row % side - pass->search_radius;
         for (int dx = -pass->search_radius; dx <= pass->search_radius; dx++) {
             const int64_t index = integer_distance(image, x, y, dx, dy) >> pass->shift;
             const uint64_t weight = (uint64_t)pass->table[visum_min(index, pass->last_index)];
@@ -131,10 +134,12 @@ void visum_nlmeans_run_reference(visum_call *call, nlmeans_pass *pass)
     extended image = {.pass = pass, .margin = pass->patch_radius + pass->search_radius};
     image.width = pass->src.width + 2 * image.margin;
     image.height = pass->src.height + 2 * image.margin;
-    image.samples =
-        visum_scratch(call, image.width * image.height * pass->channels * (int64_t)sizeof(float));
+    image.samples = visum_scratch(call, image.width * image.height * (pass->other_frames + 1) *
+                                            pass->channels * (int64_t)sizeof(float));
     for (int64_t n = 0; n < pass->src.batch && visum_call_live(call); n++) {
-        extend(&image, n);
+        extend(&image, &pass->src, n, 0);
+        for (int32_t i = 0; i < pass->other_frames; i++)
+            extend(&image, &pass->frames, nlmeans_other_frame(pass, i), (i + 1) * image.height);
         for (int64_t y = 0; y < pass->src.height; y++)
             for (int64_t x = 0; x < pass->src.width; x++)
                 filter_pixel(&image, n, x, y);

@@ -31,20 +31,20 @@ static int32_t sample_bits(const nlmeans_pass *pass, const uint8_t *row, int64_t
     return (int32_t)visum_float_bits(visum_load_sample(row, index, pass->type) * pass->prescale);
 }
 
-static void load_samples(const tile *t)
+static void load_samples(const tile *t, int32_t *samples, const visum_view *from, int64_t image)
 {
     const nlmeans_pass *pass = &t->pass;
     const int32_t margin = pass->patch_radius + pass->search_radius;
     for (int32_t y = -margin; y < t->height + margin; y++) {
         const int64_t row = visum_border_index(t->y + y, pass->src.height, pass->border);
         for (int c = 0; c < pass->channels; c++) {
-            int32_t *line = t->samples + c * t->plane_size + y * t->pitch;
+            int32_t *line = samples + c * t->plane_size + y * t->pitch;
             memset(line - margin, 0, (size_t)t->pitch * sizeof *line);
             for (int32_t x = -margin; row >= 0 && x < t->width + margin; x++) {
                 const int64_t column = visum_border_index(t->x + x, pass->src.width, pass->border);
                 if (column >= 0)
-                    line[x] = sample_bits(pass, visum_row(&pass->src, t->image, row),
-                                          column * pass->channels + c);
+                    line[x] =
+                        sample_bits(pass, visum_row(from, image, row), column * pass->channels + c);
             }
         }
     }
@@ -119,11 +119,11 @@ VISUM_INLINE vs32 sum_patches(const int32_t *columns, int32_t side, bool in_floa
 }
 
 /* The lines follow one another, and are taken as one. */
-VISUM_INLINE void weigh_lines(const tile *shared, int32_t dy, int32_t side, weighing how)
+VISUM_INLINE void weigh_lines(const tile *shared, int32_t first_dx, int32_t side, weighing how)
 {
     const tile t = *shared;
     const int32_t s = t.pass.search_radius;
-    for (int64_t at = (nlmeans_first_dx(s, dy) + s) * t.line_size; at < (2 * s + 1) * t.line_size;
+    for (int64_t at = (first_dx + s) * t.line_size; at < (2 * s + 1) * t.line_size;
          at += (int64_t)NLMEANS_BUNCH * LANES32) {
         vs32 values[NLMEANS_BUNCH];
         VISUM_UNROLL
@@ -142,26 +142,26 @@ VISUM_INLINE void weigh_lines(const tile *shared, int32_t dy, int32_t side, weig
     }
 }
 
-VISUM_INLINE void weigh_lines_by_side(const tile *t, int32_t dy, weighing how)
+VISUM_INLINE void weigh_lines_by_side(const tile *t, int32_t first_dx, weighing how)
 {
     const int32_t side = 2 * t->pass.patch_radius + 1;
     if (side == 7)
-        weigh_lines(t, dy, 7, how);
+        weigh_lines(t, first_dx, 7, how);
     else if (side == 5)
-        weigh_lines(t, dy, 5, how);
+        weigh_lines(t, first_dx, 5, how);
     else
-        weigh_lines(t, dy, side, how);
+        weigh_lines(t, first_dx, side, how);
 }
 
 /* Turns the column sums of every dx into weights. */
-static void weigh_row(const tile *t, int32_t dy)
+static void weigh_row(const tile *t, int32_t first_dx)
 {
     if (t->pass.in_floats)
-        weigh_lines_by_side(t, dy, IN_FLOATS);
+        weigh_lines_by_side(t, first_dx, IN_FLOATS);
     else if (VECTOR_HAS_FMA && t->curve.fits)
-        weigh_lines_by_side(t, dy, BY_CURVE);
+        weigh_lines_by_side(t, first_dx, BY_CURVE);
     else
-        weigh_lines_by_side(t, dy, BY_TABLE);
+        weigh_lines_by_side(t, first_dx, BY_TABLE);
 }
 
 /* The line of a dx starts at this x, to hold both a pixel of the tile and that pixel less dx. */
@@ -170,14 +170,15 @@ VISUM_INLINE int32_t line_start(int32_t dx)
     return dx > 0 ? -dx : 0;
 }
 
-VISUM_INLINE void measure_row(const tile *t, int32_t y, int32_t dy, arithmetic kind, int channels)
+/* The candidates' row lies `below` lanes on. */
+VISUM_INLINE void measure_row(const tile *t, int32_t y, int32_t first_dx, int64_t below, bool slide,
+                              arithmetic kind, int channels)
 {
     const int32_t radius = t->pass.patch_radius, s = t->pass.search_radius;
-    for (int32_t dx = nlmeans_first_dx(s, dy); dx <= s; dx++)
+    for (int32_t dx = first_dx; dx <= s; dx++)
         sum_columns(t, t->columns + (dx + s) * t->line_size,
-                    t->samples + (y - radius) * t->pitch + line_start(dx) - radius,
-                    dy * t->pitch + dx, t->width + __builtin_abs(dx) + 2 * radius, y > -dy, kind,
-                    channels);
+                    t->samples + (y - radius) * t->pitch + line_start(dx) - radius, below + dx,
+                    t->width + __builtin_abs(dx) + 2 * radius, slide, kind, channels);
 }
 
 VISUM_INLINE int32_t *totals_at(const tile *t, int32_t x, int32_t y, arithmetic kind, int channels)
@@ -239,8 +240,8 @@ VISUM_INLINE void add_candidates(const tile *t, totals *sums, vs32 weight, const
 
 /* Gives `count` vectors of row y their candidates at sign * (dx, dy), with the weights of the upper
  * of the two rows. */
-VISUM_INLINE void add_vectors(const tile *t, int32_t x, int32_t y, int32_t dy, int sign, int count,
-                              arithmetic kind, int channels)
+VISUM_INLINE void add_vectors(const tile *t, int32_t x, int32_t y, int32_t first_dx, int64_t below,
+                              int sign, int count, arithmetic kind, int channels)
 {
     const int32_t s = t->pass.search_radius;
     const int32_t *own = t->samples + y * t->pitch + x;
@@ -248,9 +249,9 @@ VISUM_INLINE void add_vectors(const tile *t, int32_t x, int32_t y, int32_t dy, i
     VISUM_UNROLL
     for (int k = 0; k < count; k++)
         load_totals(&sums[k], totals_at(t, x + k * LANES32, y, kind, channels), kind, channels);
-    for (int32_t dx = nlmeans_first_dx(s, dy); dx <= s; dx++) {
+    for (int32_t dx = first_dx; dx <= s; dx++) {
         const int32_t *weights = t->weights + (dx + s) * t->line_size + x - line_start(sign * dx);
-        const int32_t *candidates = own + sign * (dy * t->pitch + dx);
+        const int32_t *candidates = own + sign * (below + dx);
         VISUM_UNROLL
         for (int64_t k = 0; k < count; k++)
             add_candidates(t, &sums[k], vs32_load(weights + k * LANES32), own + k * LANES32,
@@ -261,16 +262,16 @@ VISUM_INLINE void add_vectors(const tile *t, int32_t x, int32_t y, int32_t dy, i
         store_totals(totals_at(t, x + k * LANES32, y, kind, channels), &sums[k], kind, channels);
 }
 
-VISUM_INLINE void add_row(const tile *t, int32_t y, int32_t dy, int sign, arithmetic kind,
-                          int channels)
+VISUM_INLINE void add_row(const tile *t, int32_t y, int32_t first_dx, int64_t below, int sign,
+                          arithmetic kind, int channels)
 {
     /* As many as keep their totals in registers. */
     const int count = kind == MAGNITUDES_64 ? 1 : channels == 1 ? NLMEANS_BUNCH : 2;
     int32_t x = 0;
     for (; count > 1 && x + (count - 1) * LANES32 < t->width; x += count * LANES32)
-        add_vectors(t, x, y, dy, sign, count, kind, channels);
+        add_vectors(t, x, y, first_dx, below, sign, count, kind, channels);
     for (; x < t->width; x += LANES32)
-        add_vectors(t, x, y, dy, sign, 1, kind, channels);
+        add_vectors(t, x, y, first_dx, below, sign, 1, kind, channels);
 }
 
 VISUM_INLINE void start_totals(const tile *t, arithmetic kind, int channels)
@@ -289,21 +290,42 @@ VISUM_INLINE void start_totals(const tile *t, arithmetic kind, int channels)
     }
 }
 
+/* Between two frames, no distance serves twice. */
+VISUM_INLINE void add_other_frames(const tile *t, const tile *shared, arithmetic kind, int channels)
+{
+    const int32_t s = t->pass.search_radius;
+    const int64_t other = channels * t->plane_size;
+    for (int32_t i = 0; i < t->pass.other_frames; i++) {
+        load_samples(shared, t->samples + other, &shared->pass.frames,
+                     nlmeans_other_frame(&t->pass, i));
+        for (int32_t dy = -s; dy <= s; dy++) {
+            for (int32_t y = 0; y < t->height; y++) {
+                measure_row(t, y, -s, other + dy * t->pitch, y > 0, kind, channels);
+                weigh_row(shared, -s);
+                add_row(t, y, -s, other + dy * t->pitch, 1, kind, channels);
+            }
+        }
+    }
+}
+
 VISUM_INLINE void sum_tile(const tile *shared, arithmetic kind, int channels)
 {
     /* A copy, which the compiler knows that no store changes. */
     const tile t = *shared;
     start_totals(&t, kind, channels);
     for (int32_t dy = 0; t.pass.search_radius && dy <= t.pass.search_radius; dy++) {
+        const int32_t first_dx = nlmeans_first_dx(t.pass.search_radius, dy);
         for (int32_t y = -dy; y < t.height; y++) {
-            measure_row(&t, y, dy, kind, channels);
-            weigh_row(shared, dy);
+            measure_row(&t, y, first_dx, dy * t.pitch, y > -dy, kind, channels);
+            weigh_row(shared, first_dx);
             if (y + dy < t.height)
-                add_row(&t, y + dy, dy, -1, kind, channels);
+                add_row(&t, y + dy, first_dx, dy * t.pitch, -1, kind, channels);
             if (y >= 0)
-                add_row(&t, y, dy, 1, kind, channels);
+                add_row(&t, y, first_dx, dy * t.pitch, 1, kind, channels);
         }
     }
+    if (kind != FLOATS)
+        add_other_frames(&t, shared, kind, channels);
 }
 
 VISUM_INLINE void sum_tile_by_channels(const tile *t, arithmetic kind)
@@ -379,7 +401,7 @@ void VISUM_SIMD(visum_nlmeans_tile)(const void *context, int64_t index, int work
                             : t.pass.type == VISUM_U16 ? MAGNITUDES_64
                             : t.pass.l1                ? MAGNITUDES_32
                                                        : SQUARES_32;
-    load_samples(&t);
+    load_samples(&t, t.samples, &t.pass.src, t.image);
     /* Lanes past the end of a line read these, and must give an index within the table. */
     memset(t.columns, 0, (size_t)(t.weights - t.columns) * sizeof *t.columns);
     switch (kind) {
