@@ -8,6 +8,7 @@ project(visum VERSION ${version} LANGUAGES C
 
 set(VISUM_KERNELS auto CACHE STRING "What compiles the GPU kernels: auto, clang, nvcc or none")
 option(VISUM_IO "Build libvisum-io, the command line and the examples" ON)
+option(VISUM_FFMPEG "Build the module for video files, if FFmpeg's libraries are there" ON)
 option(VISUM_CASCADE_FILES "Build visum_cascade_load(), which needs expat and zlib" ON)
 option(VISUM_PYTHON "Build the Python package" OFF)
 option(VISUM_TESTS "Build the tests and the benchmark" OFF)

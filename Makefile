@@ -6,8 +6,8 @@ BENCH_FLAGS ?=
 
 VENV := build/venv
 BUILD_PACKAGES := gcc libc6-dev clang cmake ninja-build pkg-config zlib1g-dev libexpat1-dev \
-    libpng-dev libjpeg-dev libexif-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) g++ libcmocka-dev python3-venv python3-dev opencv-data
+    libpng-dev libjpeg-dev libtiff-dev libwebp-dev liblcms2-dev libavformat-dev libswscale-dev
+TEST_PACKAGES := $(BUILD_PACKAGES) g++ libcmocka-dev python3-venv python3-dev opencv-data ffmpeg
 
 # The package needs Python 3.11.
 PYTHON_IS_NEW := python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'

@@ -2,5 +2,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(visum-cli ${sources})
 set_target_properties(visum-cli PROPERTIES OUTPUT_NAME visum)
-target_link_libraries(visum-cli PRIVATE visum-io m)
+target_link_libraries(visum-cli PRIVATE visum-io m -pthread)
 install(TARGETS visum-cli)

@@ -5,11 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli.h"
-
-static const char standard_input[] = "/dev/stdin", standard_output[] = "/dev/stdout";
 
 /* An argument such as "--h=3", and those after it. */
 typedef struct flag {
@@ -78,14 +75,6 @@ static bool parse_scalar(const char *text, const visum_option *option, double *v
         return option->choices[index] != NULL;
     }
     return scan_number(&text, '\0', option, value);
-}
-
-static int64_t count_parts(const char *text, char separator)
-{
-    int64_t count = 1;
-    for (; *text; text++)
-        count += *text == separator;
-    return count;
 }
 
 static bool parse_rows(const char *text, const visum_option *option, int64_t rows, int64_t columns,
@@ -192,12 +181,12 @@ static visum_status take_output(command *cmd, flag *given)
     const char *path = take_value(given);
     if (!path)
         return VISUM_ERROR_ARGUMENT;
-    const char **slot = is_detect(cmd->op) && !cmd->drawing_path ? &cmd->drawing_path : NULL;
+    const char **slot = is_detect(cmd->op) && !*cmd->output_paths ? cmd->output_paths : NULL;
     for (int32_t i = 0; !slot && i < cmd->op->output_count; i++)
         if (!is_small_result(visum_op_output(cmd->op, i)) && !cmd->output_paths[i])
             slot = &cmd->output_paths[i];
     if (slot) {
-        *slot = strcmp(path, "-") == 0 ? standard_output : path;
+        *slot = strcmp(path, "-") == 0 ? STANDARD_OUTPUT : path;
         return VISUM_OK;
     }
     return visum_set_error(
@@ -210,7 +199,7 @@ static visum_status set_path(const char **input, const char *path)
 {
     if (!path)
         return VISUM_ERROR_ARGUMENT;
-    *input = strcmp(path, "-") == 0 ? standard_input : path;
+    *input = strcmp(path, "-") == 0 ? STANDARD_INPUT : path;
     return VISUM_OK;
 }
 
@@ -236,9 +225,8 @@ static visum_status take_input(command *cmd, const char *path)
             return set_path(&cmd->input_paths[i], path);
         count++;
     }
-    return visum_set_error(VISUM_ERROR_ARGUMENT, "%s takes %d input%s, so '%s' is one too many%s",
-                           dashed(cmd->op->name).text, count, count == 1 ? "" : "s", path,
-                           writes_images(cmd->op) ? "; an output follows -o" : "");
+    return count == 1 ? set_path(&cmd->more_inputs[cmd->more_count++], path)
+                      : refuse_input(cmd, count, path);
 }
 
 static visum_status unknown_flag(const command *cmd, const flag *given)
@@ -251,8 +239,9 @@ static visum_status unknown_flag(const command *cmd, const flag *given)
 
 static visum_status take_common_flag(command *cmd, flag *given)
 {
-    static const visum_option quality = {
-        .name = "quality", .kind = VISUM_OPTION_INT, .initial = 1, .min = 1, .max = 100};
+    static const visum_option
+        quality = {.name = "quality", .kind = VISUM_OPTION_INT, .initial = 1, .min = 1, .max = 100},
+        jobs = {.name = "jobs", .kind = VISUM_OPTION_INT, .initial = 1, .min = 1, .max = 1024};
     if (flag_is(given, "output") || spells(given->text, (size_t)given->length, "-o"))
         return take_output(cmd, given);
     if (flag_is(given, "device"))
@@ -261,10 +250,18 @@ static visum_status take_common_flag(command *cmd, flag *given)
         return take_switch(given, &cmd->json);
     if (flag_is(given, "max_pixels"))
         return take_max_pixels(given, &cmd->read.max_pixels);
+    if (flag_is(given, "jobs"))
+        return take_op_option(given, &jobs, &cmd->jobs);
     if (!writes_images(cmd->op))
         return unknown_flag(cmd, given);
     if (flag_is(given, "format"))
         return take_text(given, &cmd->write.format);
+    if (flag_is(given, "codec"))
+        return take_text(given, &cmd->write.codec);
+    if (flag_is(given, "strip"))
+        return take_switch(given, &cmd->strips);
+    if (flag_is(given, "skip_existing"))
+        return take_switch(given, &cmd->skips_existing);
     if (flag_is(given, "quality"))
         return take_op_option(given, &quality, &cmd->write.quality);
     if (flag_is(given, "allow_loss")) {
@@ -276,15 +273,37 @@ static visum_status take_common_flag(command *cmd, flag *given)
     return unknown_flag(cmd, given);
 }
 
+static const visum_option *find_option(const char *op, const char *name)
+{
+    const visum_option *option;
+    for (int32_t i = 0; strcmp((option = visum_op_option(visum_op_find(op), i))->name, name) != 0;)
+        i++;
+    return option;
+}
+
 static visum_status take_detect_flag(command *cmd, flag *given)
 {
-    const visum_op *draw = visum_op_find("draw_rectangles");
     if (flag_is(given, "cascade"))
-        return take_text(given, &cmd->cascade);
+        return take_text(given, &cmd->cascade_name);
     if (flag_is(given, "thickness"))
-        return take_op_option(given, visum_op_option(draw, 0), &cmd->drawing.thickness);
+        return take_op_option(given, find_option("draw_rectangles", "thickness"),
+                              &cmd->drawing.thickness);
     if (flag_is(given, "color"))
-        return take_op_option(given, visum_op_option(draw, 1), &cmd->drawing.color);
+        return take_op_option(given, find_option("draw_rectangles", "color"), &cmd->drawing.color);
+    return take_common_flag(cmd, given);
+}
+
+static visum_status take_motion_flag(command *cmd, flag *given)
+{
+    static const visum_option factor = {
+        .name = "factor", .kind = VISUM_OPTION_INT, .initial = 2, .min = 2, .max = 64};
+    if (is_optical_flow(cmd->op) && flag_is(given, "truth"))
+        return set_path(&cmd->truth_path, take_value(given));
+    if (is_optical_flow(cmd->op) && flag_is(given, "max_length"))
+        return take_op_option(given, find_option("flow_to_color", "max_length"),
+                              &cmd->coloring.max_length);
+    if (is_op(cmd->op, "interpolate_frames") && flag_is(given, "factor"))
+        return take_op_option(given, &factor, &cmd->factor);
     return take_common_flag(cmd, given);
 }
 
@@ -300,9 +319,7 @@ static visum_status take_flag(command *cmd, flag *given)
         if (input->optional && flag_is(given, input->name))
             return set_path(&cmd->input_paths[i], take_value(given));
     }
-    if (is_optical_flow(cmd->op) && flag_is(given, "truth"))
-        return set_path(&cmd->truth_path, take_value(given));
-    return (is_detect(cmd->op) ? take_detect_flag : take_common_flag)(cmd, given);
+    return (is_detect(cmd->op) ? take_detect_flag : take_motion_flag)(cmd, given);
 }
 
 static visum_status take_arguments(command *cmd, char **arguments)
@@ -325,57 +342,6 @@ static visum_status take_arguments(command *cmd, char **arguments)
     return status;
 }
 
-static bool is_path(const char *path, const char *name)
-{
-    return path && strcmp(path, name) == 0;
-}
-
-static visum_status check_inputs(const command *cmd)
-{
-    phrase name = dashed(cmd->op->name);
-    int from_standard_input = is_path(cmd->truth_path, standard_input);
-    for (int32_t i = 0; i < cmd->op->input_count; i++) {
-        if (!cmd->input_paths[i] && !visum_op_input(cmd->op, i)->optional && cmd->has_variables)
-            return visum_set_error(VISUM_ERROR_ARGUMENT,
-                                   "the expression needs %s=FILE or a number for it",
-                                   visum_op_input(cmd->op, i)->name);
-        if (!cmd->input_paths[i] && !visum_op_input(cmd->op, i)->optional)
-            return visum_set_error(VISUM_ERROR_ARGUMENT,
-                                   "%s needs an input file; 'visum %s --help' shows how", name.text,
-                                   name.text);
-        from_standard_input += is_path(cmd->input_paths[i], standard_input);
-    }
-    if (from_standard_input > 1)
-        return visum_set_error(VISUM_ERROR_ARGUMENT, "only one input can be standard input");
-    return VISUM_OK;
-}
-
-bool draws_to_standard_output(const command *cmd)
-{
-    return is_path(cmd->drawing_path, standard_output);
-}
-
-static visum_status check_outputs(const command *cmd)
-{
-    bool prints = cmd->json || cmd->truth_path, writes = draws_to_standard_output(cmd);
-    for (int32_t i = 0; !is_detect(cmd->op) && i < cmd->op->output_count; i++) {
-        if (!cmd->output_paths[i] && !is_small_result(visum_op_output(cmd->op, i)) &&
-            !cmd->truth_path)
-            return visum_set_error(VISUM_ERROR_ARGUMENT, "%s needs an output: add -o FILE",
-                                   dashed(cmd->op->name).text);
-        prints |= !cmd->output_paths[i];
-        writes |= is_path(cmd->output_paths[i], standard_output);
-    }
-    if (writes && prints)
-        return visum_set_error(VISUM_ERROR_ARGUMENT,
-                               "standard output cannot take both an image and %s",
-                               cmd->json ? "--json" : "the printed results");
-    if (writes && isatty(STDOUT_FILENO))
-        return visum_set_error(VISUM_ERROR_ARGUMENT,
-                               "standard output is a terminal; redirect it, or name a file");
-    return VISUM_OK;
-}
-
 /* -h counts only by itself: `nlmeans in.png -h 10` means --h, and must not seem to succeed. */
 static bool asks_for_help(char **arguments)
 {
@@ -389,6 +355,9 @@ static bool asks_for_help(char **arguments)
 
 visum_status parse_command(command *cmd, const visum_op *op, char **arguments)
 {
+    size_t count = 0;
+    while (arguments[count])
+        count++;
     *cmd = (command){.op = op,
                      .input_paths = allocate((size_t)op->input_count, sizeof(char *)),
                      .output_paths = allocate((size_t)op->output_count, sizeof(char *)),
@@ -397,7 +366,9 @@ visum_status parse_command(command *cmd, const visum_op *op, char **arguments)
                      .help = asks_for_help(arguments),
                      .read = visum_read_defaults(),
                      .write = visum_write_defaults(),
-                     .cascade = "frontalface_default",
+                     .coloring = visum_flow_to_color_defaults(),
+                     .more_inputs = allocate(count, sizeof(char *)),
+                     .cascade_name = "frontalface_default",
                      .drawing = {sizeof cmd->drawing}};
     if (op->options_size > 0) {
         cmd->options = allocate(1, op->options_size);
@@ -405,10 +376,8 @@ visum_status parse_command(command *cmd, const visum_op *op, char **arguments)
     }
     if (cmd->help)
         return VISUM_OK;
-    visum_status status = take_arguments(cmd, arguments);
-    if (status >= 0)
-        status = check_inputs(cmd);
-    return status < 0 ? status : check_outputs(cmd);
+    TRY(take_arguments(cmd, arguments));
+    return check_command(cmd);
 }
 
 void free_command(command *cmd)
@@ -419,6 +388,9 @@ void free_command(command *cmd)
             free(*(void **)((char *)cmd->options + option->offset));
     }
     free(cmd->options);
+    visum_cascade_destroy(cmd->cascade);
+    destroy_devices(cmd->devices);
+    free((void *)cmd->more_inputs);
     free((void *)cmd->drawing.color.values);
     free((void *)cmd->input_paths);
     free((void *)cmd->output_paths);

@@ -14,22 +14,6 @@ bool draws_flow(const command *cmd)
            visum_image_check_write(&flow, cmd->output_paths[0], &whole) < 0;
 }
 
-visum_status write_flow_picture(const command *cmd, const visum_image *flow)
-{
-    visum_stream *cpu = NULL;
-    visum_image picture = {0};
-    visum_status status = visum_stream_create(&cpu, "cpu");
-    if (status >= 0)
-        status = visum_image_alloc(&picture, NULL, VISUM_U8, flow->width, flow->height, 3, 1);
-    if (status >= 0)
-        status = visum_flow_to_color(cpu, flow, &picture, NULL);
-    if (status >= 0)
-        status = visum_image_write(&picture, cmd->output_paths[0], &cmd->write);
-    visum_image_free(&picture);
-    visum_stream_destroy(cpu);
-    return status;
-}
-
 visum_status read_truth(const command *cmd, const visum_image *flow, visum_image *truth)
 {
     const visum_status status = visum_image_read_flow(truth, cmd->truth_path, &cmd->read);

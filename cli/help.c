@@ -66,25 +66,35 @@ static void print_common_options(bool for_images)
     puts("\nCommon options:");
     if (for_images) {
         print_entry("-o, --output FILE",
-                    "Where the image goes; - is standard output. The extension gives the format: "
-                    "png, jpg, jpeg, pbm, pgm, ppm, pnm, pam or pfm; or for a flow, flo",
+                    "Where the result goes: a file, a folder, or - for standard output. The "
+                    "extension gives the format: "
+                    "png, jpg, tif, webp, bmp, pbm, pgm, ppm, pnm, pam or pfm; for a flow, flo; "
+                    "for a video, mp4, mov, mkv, webm, avi, ts or y4m",
                     NULL);
         print_entry("--format NAME",
                     "One of those formats, whatever the extension; or kitti, for a flow as a "
-                    "16-bit PNG. Standard output gets png without it",
+                    "16-bit PNG. Standard output gets png or y4m without it",
                     NULL);
-        print_entry("--quality N", "The quality of JPEG, from 1 to 100",
+        print_entry("--quality N",
+                    "The quality of JPEG, WebP and video, from 1 to 100, at which the last two are "
+                    "lossless",
                     make_phrase("Default: %d", visum_write_defaults().quality).text);
+        print_entry("--codec NAME", "One of FFmpeg's encoders, for a video",
+                    "Default: libx264, or what suits the format");
         print_entry("--allow-loss",
-                    "Convert an image whose alpha, colour or depth the format cannot hold, rather "
-                    "than refuse it",
+                    "Do without the alpha, colour, depth or sound that the format cannot hold, or "
+                    "the rest of a damaged video, rather than refuse",
                     NULL);
+        print_entry("--strip", "Leave out a photo's metadata and colour profile", NULL);
+        print_entry("--skip-existing", "Pass over an input whose output is there already", NULL);
     }
     print_entry("--device NAME",
                 "One of auto, cpu, cuda and cuda:N. The default, auto, takes a GPU if one is "
-                "usable, and says what it chose",
+                "usable, and says what it chose. Many photos are shared among several, as in "
+                "cuda:0,cuda:1 or cuda:all",
                 NULL);
-    print_entry("--json", "Print the results as one line of JSON", NULL);
+    print_entry("--json", "Print the results as a line of JSON, for each photo or frame", NULL);
+    print_entry("--jobs N", "How many photos are worked on at once", "Default: one for each core");
     print_entry("--max-pixels N", "Refuse an input of more pixels",
                 make_phrase("Default: %" PRId64, visum_read_defaults().max_pixels).text);
 }
@@ -98,7 +108,7 @@ void print_help(void)
          "       visum --version");
     print_paragraph(
         "Computer vision with the same answers on the CPU and the GPU. An input is a "
-        "PNG, JPEG, PNM, PFM or .flo file, or - for standard input. 'visum info' lists the "
+        "photo, a folder of photos, a video, or - for standard input. 'visum info' lists the "
         "devices");
     puts("\nOperations:");
     const visum_op *op;
@@ -213,6 +223,8 @@ void print_op_help(const visum_op *op)
     if (is_optical_flow(op))
         print_paragraph(
             "An output in the format flo or kitti gets the flow, and any other a picture of it");
+    if (takes_frame_pairs(op))
+        print_paragraph("One video may stand for both inputs");
     puts("\nInputs:");
     for (int32_t i = 0; i < op->input_count; i++)
         print_input(visum_op_input(op, i));
@@ -230,6 +242,12 @@ void print_op_help(const visum_op *op)
                     "The true flow, as .flo or in KITTI's PNG. It prints the mean end-point error, "
                     "and then needs no -o",
                     NULL);
+    if (is_optical_flow(op))
+        print_entry("--max-length X", "The motion that has the full colour in a picture",
+                    "Default: the greatest, or in a video 1/150 of its width and height together");
+    if (is_op(op, "interpolate_frames"))
+        print_entry("--factor N", "For a video: how many times as many frames it gets",
+                    "Default: 2");
     for (int32_t i = 0; i < count_flag_options(op); i++)
         print_option(visum_op_option(op, i));
     print_common_options(writes_images(op));

@@ -1,11 +1,10 @@
 /* Chooses what to do, and turns the outcome into a message and an exit status. */
-#include <ctype.h>
-#include <errno.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -19,15 +18,6 @@ void *allocate(size_t count, size_t size)
         exit(EXIT_FAILURE);
     }
     return block;
-}
-
-/* A file's name may hold line ends and escape codes, which must not reach the terminal. */
-static void print_message(const char *prefix, const char *message)
-{
-    fprintf(stderr, "visum: %s", prefix);
-    for (const unsigned char *c = (const unsigned char *)message; *c; c++)
-        fprintf(stderr, iscntrl(*c) ? "\\x%02x" : "%c", *c);
-    fputc('\n', stderr);
 }
 
 /* Errors are left to main(), which prints the last one with its file's name. */
@@ -84,9 +74,10 @@ static visum_status run_op(const visum_op *op, char **arguments)
     else if (status >= 0 && cmd.help)
         print_op_help(op);
     else if (status >= 0)
-        status = is_detect(op) ? run_detect(&cmd) : run_command(&cmd);
+        status = run_command(&cmd);
+    const saved_error cause = save_error();
     free_command(&cmd);
-    return status;
+    return restore_error(status, &cause);
 }
 
 static visum_status run_expression(char **arguments)
@@ -135,6 +126,21 @@ static visum_status dispatch(char **arguments)
     return run_op(find_op(arguments[0]), arguments + 1);
 }
 
+static int conclude(visum_status status)
+{
+    if (status >= 0)
+        status = flush_output();
+    if (status >= 0)
+        return EXIT_SUCCESS;
+    print_message("", visum_last_error());
+    return status == VISUM_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+void exit_at_once(visum_status status)
+{
+    _exit(conclude(status));
+}
+
 int main(int argc, char **argv)
 {
     /* A closed pipe and a file-size limit become write errors, which are reported and undone. */
@@ -144,14 +150,7 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "C.UTF-8");
     /* Each message is one write, so that those of parallel runs do not mix. */
     setvbuf(stderr, NULL, _IOLBF, 0);
+    catch_interrupts();
     visum_set_log_handler(print_note, NULL);
-
-    visum_status status = dispatch(argc > 0 ? argv + 1 : argv);
-    if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
-        status =
-            visum_set_error(VISUM_ERROR_FILE, "standard output: cannot write: %s", strerror(errno));
-    if (status >= 0)
-        return EXIT_SUCCESS;
-    print_message("", visum_last_error());
-    return status == VISUM_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+    return conclude(dispatch(argc > 0 ? argv + 1 : argv));
 }

@@ -1,9 +1,10 @@
 /* Prints an operation's results and the list of devices, as text or as one line of JSON. */
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
+#include <unistd.h>
 
-#include "cli.h"
+#include "job.h"
 
 static void print_json_member(const char *before, const char *key, const char *value)
 {
@@ -44,32 +45,46 @@ static void print_values(const visum_image *result, bool json)
     }
 }
 
-static void print_text_results(const command *cmd, const visum_image *outputs)
+/* With many photos, and with a video, each line of text says what it is about. */
+static void print_label(const job *work, const moment *when)
 {
-    for (int32_t i = 0; i < cmd->op->output_count; i++) {
-        const visum_operand *output = visum_op_output(cmd->op, i);
-        if (is_small_result(output)) {
-            printf("%s: ", output->name);
-            print_values(&outputs[i], false);
-            putchar('\n');
-        }
+    if (when) {
+        printf("frame %" PRId64 " at %.3f s: ", when->frame, when->seconds);
+    } else if (work->cmd->is_one_of_many) {
+        print_plainly(stdout, work->cmd->input_paths[0]);
+        fputs(": ", stdout);
     }
 }
 
-static void print_json_inputs(const command *cmd, const visum_stream *stream)
+static int64_t count_found(const job *work)
 {
-    const int32_t gpu = visum_stream_gpu(stream);
-    print_json_member("{", "operation", dashed(cmd->op->name).text);
-    print_json_member(", ", "device", gpu < 0 ? "cpu" : make_phrase("cuda:%d", gpu).text);
-    for (int32_t i = 0; i < cmd->op->input_count; i++)
-        if (cmd->input_paths[i])
-            print_json_member(", ", visum_op_input(cmd->op, i)->name, cmd->input_paths[i]);
+    return *(const int64_t *)work->outputs.host[FOUND_COUNT].data;
 }
 
-static void print_json_results(const command *cmd, const visum_stream *stream,
-                               const visum_image *outputs)
+static void print_text_results(const job *work, const moment *when)
 {
-    print_json_inputs(cmd, stream);
+    const command *cmd = work->cmd;
+    for (int64_t y = 0; is_detect(cmd->op) && y < count_found(work); y++) {
+        print_label(work, when);
+        print_row(&work->outputs.host[FOUND_BOXES], y, false);
+        putchar('\n');
+    }
+    for (int32_t i = 0; !is_detect(cmd->op) && i < cmd->op->output_count; i++) {
+        const visum_operand *output = visum_op_output(cmd->op, i);
+        if (is_small_result(output)) {
+            print_label(work, when);
+            printf("%s: ", output->name);
+            print_values(&work->outputs.host[i], false);
+            putchar('\n');
+        }
+    }
+    if (work->truth.data)
+        printf("end_point_error: %.4f\n", end_point_error(work->outputs.host, &work->truth));
+}
+
+static void print_json_outputs(const job *work)
+{
+    const command *cmd = work->cmd;
     for (int32_t i = 0; i < cmd->op->output_count; i++) {
         const visum_operand *output = visum_op_output(cmd->op, i);
         if (!is_small_result(output)) {
@@ -79,63 +94,78 @@ static void print_json_results(const command *cmd, const visum_stream *stream,
         }
         bool is_array = output->kind == VISUM_OPERAND_VECTOR;
         printf(", \"%s\": %s", output->name, is_array ? "[" : "");
-        print_values(&outputs[i], true);
+        print_values(&work->outputs.host[i], true);
         fputs(is_array ? "]" : "", stdout);
     }
-}
-
-static void print_flow_error(const command *cmd, double error)
-{
-    if (cmd->json) {
+    if (work->truth.data) {
+        const double error = end_point_error(work->outputs.host, &work->truth);
         print_json_member(", ", "truth", cmd->truth_path);
         printf(", \"end_point_error\": %s", format_element(&error, 0, VISUM_F64, true).text);
-    } else {
-        printf("end_point_error: %.4f\n", error);
     }
 }
 
-visum_status print_results(const command *cmd, const visum_stream *stream,
-                           const visum_image *outputs, const visum_image *truth)
+static void print_json_detections(const job *work)
 {
+    const command *cmd = work->cmd;
+    visum_cascade_info cascade = {sizeof cascade};
+    if (visum_cascade_describe(cmd->cascade, &cascade) >= 0)
+        print_json_member(", ", "cascade", cascade.path);
+    if (only_output(cmd))
+        print_json_member(", ", "dst", only_output(cmd));
+    printf(", \"count\": %" PRId64 ", \"boxes\": [", count_found(work));
+    for (int64_t y = 0; y < count_found(work); y++) {
+        fputs(y ? ", [" : "[", stdout);
+        print_row(&work->outputs.host[FOUND_BOXES], y, true);
+        putchar(']');
+    }
+    for (int32_t i = FOUND_NEIGHBORS; i < FOUND_PARTS; i++) {
+        visum_image list = work->outputs.host[i];
+        list.width = count_found(work);
+        printf("], \"%s\": [", visum_op_output(cmd->op, i)->name);
+        print_row(&list, 0, true);
+    }
+    putchar(']');
+}
+
+static void print_json_results(const job *work, const moment *when)
+{
+    const command *cmd = work->cmd;
+    print_json_member("{", "operation", dashed(cmd->op->name).text);
+    print_json_member(", ", "device", name_of_gpu(work->gpu).text);
+    for (int32_t i = 0; i < cmd->op->input_count; i++)
+        if (cmd->input_paths[i])
+            print_json_member(", ", visum_op_input(cmd->op, i)->name, cmd->input_paths[i]);
+    if (when)
+        printf(", \"frame\": %" PRId64 ", \"time\": %s", when->frame,
+               format_number(when->seconds).text);
+    (is_detect(cmd->op) ? print_json_detections : print_json_outputs)(work);
+    puts("}");
+}
+
+visum_status print_results(const job *work, const moment *when)
+{
+    const command *cmd = work->cmd;
+    const visum_image *outputs = work->outputs.host;
     for (int32_t i = 0; i < cmd->op->output_count; i++)
         if (!cmd->output_paths[i] && visum_type_size(outputs[i].type) < 4)
             return visum_set_error(VISUM_ERROR_TYPE, "cannot print a result of type %s",
                                    visum_type_name(outputs[i].type));
-    if (cmd->json)
-        print_json_results(cmd, stream, outputs);
-    else
-        print_text_results(cmd, outputs);
-    if (truth->data)
-        print_flow_error(cmd, end_point_error(outputs, truth));
-    if (cmd->json)
-        puts("}");
-    return VISUM_OK;
+    if (is_path(only_output(cmd), STANDARD_OUTPUT))
+        return VISUM_OK;
+    flockfile(stdout);
+    if (isatty(STDOUT_FILENO))
+        hide_progress();
+    (cmd->json ? print_json_results : print_text_results)(work, when);
+    const visum_status status = flush_output();
+    funlockfile(stdout);
+    return status;
 }
 
-void print_detections(const command *cmd, const char *cascade, const visum_stream *stream,
-                      const visum_image *outputs)
+visum_status flush_output(void)
 {
-    const int64_t count = *(const int64_t *)outputs[FOUND_COUNT].data;
-    if (cmd->json) {
-        print_json_inputs(cmd, stream);
-        print_json_member(", ", "cascade", cascade);
-        if (cmd->drawing_path)
-            print_json_member(", ", "dst", cmd->drawing_path);
-        printf(", \"count\": %" PRId64 ", \"boxes\": [", count);
-    }
-    for (int64_t y = 0; y < count; y++) {
-        fputs(!cmd->json ? "" : y ? ", [" : "[", stdout);
-        print_row(&outputs[FOUND_BOXES], y, cmd->json);
-        putchar(cmd->json ? ']' : '\n');
-    }
-    for (int32_t i = FOUND_NEIGHBORS; cmd->json && i < FOUND_PARTS; i++) {
-        visum_image list = outputs[i];
-        list.width = count;
-        printf("], \"%s\": [", visum_op_output(cmd->op, i)->name);
-        print_row(&list, 0, true);
-    }
-    if (cmd->json)
-        puts("]}");
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return VISUM_OK;
+    return visum_set_error(VISUM_ERROR_FILE, "standard output: cannot write: %s", strerror(errno));
 }
 
 static phrase driver_version(const visum_device_info *info)

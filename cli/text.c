@@ -37,6 +37,20 @@ bool spells(const char *given, size_t length, const char *name)
     return true;
 }
 
+const char *extension_of(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') ? dot : path + strlen(path);
+}
+
+int64_t count_parts(const char *text, char separator)
+{
+    int64_t count = 1;
+    for (; *text; text++)
+        count += *text == separator;
+    return count;
+}
+
 phrase format_number(double value)
 {
     if (isnan(value))

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-pytest.register_assert_rewrite("build_support", "cli_support")
+pytest.register_assert_rewrite("build_support", "cli_support", "files_support", "video_support")
 
 ROOT = Path(__file__).parent.parent
 
@@ -48,6 +48,26 @@ def cli(build_dir):
         return result
 
     return run
+
+
+@pytest.fixture
+def files(cli):
+    from files_support import Files
+
+    return Files(cli)
+
+
+@pytest.fixture
+def standin(build_dir):
+    """The environment that loads the stand-in driver, with settings such as GPUS=0."""
+    if not (build_dir / "standin/libcuda.so.1").exists():
+        pytest.skip("this build has no GPU kernels")
+
+    def environment(**settings):
+        named = {f"VISUM_STANDIN_{name}": str(value) for name, value in settings.items()}
+        return named | {"LD_LIBRARY_PATH": str(build_dir / "standin")}
+
+    return environment
 
 
 @pytest.fixture(scope="session")

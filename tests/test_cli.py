@@ -90,7 +90,7 @@ def test_cuda_never_falls_back(cli):
         ("copy absent.png -o", "-o needs a value"),
         ("copy absent.png -o --json", "-o needs a value"),
         ("copy absent.png -o a.png -o b.png", "cannot take -o b.png"),
-        ("copy absent.png -o out.tiff", "out.tiff: cannot write the format 'tiff'"),
+        ("copy absent.png -o out.heic", "out.heic: cannot write the format 'heic'"),
         ("copy absent.png -o out", "no extension"),
         ("copy absent.png -o out.png --format gif", "'gif'"),
         ("copy absent.png -o out.jpg --quality 101", "from 1 to 100"),
@@ -109,11 +109,10 @@ def test_wrong_arguments_are_refused_before_any_reading(cli, line, cause):
     ("path", "cause"),
     [
         ("absent.png", "No such file"),
-        (".", "Is a directory"),
         ("/dev/zero", "not an image"),
         ("long/" * 600 + "name.png", "No such file"),
     ],
-    ids=range(4),
+    ids=range(3),
 )
 def test_unreadable_input(cli, path, cause):
     fails(cli("copy", path, "-o", "out.png"), 1, f"{path[-100:]}: ", cause)

@@ -9,19 +9,6 @@ from PIL import Image
 COPY = ("copy", "in.png", "-o", "out.png")
 
 
-@pytest.fixture
-def standin(build_dir):
-    """The environment that loads the stand-in driver, with settings such as GPUS=0."""
-    if not (build_dir / "standin/libcuda.so.1").exists():
-        pytest.skip("this build has no GPU kernels")
-
-    def environment(**settings):
-        named = {f"VISUM_STANDIN_{name}": str(value) for name, value in settings.items()}
-        return named | {"LD_LIBRARY_PATH": str(build_dir / "standin")}
-
-    return environment
-
-
 @pytest.fixture(params=["standin", "real"])
 def gpu(request, cli):
     """An environment in which cuda:0 works."""

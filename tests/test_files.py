@@ -4,153 +4,33 @@ import io
 import struct
 import zlib
 
-import cv2
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-from PIL import Image, ImageOps
-
-seeded = settings(
-    max_examples=60,
-    derandomize=True,
-    database=None,
-    deadline=None,
-    suppress_health_check=list(HealthCheck),
+from files_support import (
+    PNG_COLOR_TYPES,
+    assert_same,
+    big_endian,
+    by_pillow,
+    chunk,
+    exif_block,
+    full_range,
+    jpeg_claiming,
+    make_pam,
+    make_pfm,
+    make_png,
+    noise,
+    opencv_reads,
+    parse_pam,
+    pillow_reads,
+    png_start,
+    seeded,
+    seeds,
+    sides,
+    with_segment,
 )
-seeds = st.integers(0, 2**32 - 1)
-sides = st.integers(1, 19)
-
-PNG_COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
-ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2)]
-ADAM7 += [(0, 1, 1, 2)]
-
-
-def noise(height, width, channels, maxval=255, seed=1):
-    dtype = np.uint8 if maxval < 256 else np.uint16
-    shape = (height, width, channels)
-    return np.random.default_rng(seed).integers(0, maxval, shape, dtype, endpoint=True)
-
-
-def full_range(samples, maxval):
-    top, dtype = (255, np.uint8) if maxval < 256 else (65535, np.uint16)
-    return np.floor(samples.astype(float) * top / maxval + 0.5).astype(dtype)
-
-
-def big_endian(samples):
-    return samples.astype(samples.dtype.newbyteorder(">")).tobytes()
-
-
-def assert_same(actual, expected):
-    np.testing.assert_array_equal(np.atleast_3d(actual), np.atleast_3d(expected), strict=True)
-
-
-def by_pillow(samples, kind, mode=None, **options):
-    image = Image.fromarray(samples[..., 0] if samples.shape[2] == 1 else samples)
-    file = io.BytesIO()
-    image.convert(mode or image.mode).save(file, kind, **options)
-    return file.getvalue()
-
-
-def pillow_reads(data):
-    image = ImageOps.exif_transpose(Image.open(io.BytesIO(data)))
-    return np.asarray(image.convert("RGB") if image.mode == "CMYK" else image)
-
-
-def opencv_reads(data):
-    samples = np.atleast_3d(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED))
-    return samples[..., [2, 1, 0, 3][: samples.shape[2]]] if samples.shape[2] > 2 else samples
-
-
-def make_pam(samples, maxval=None):
-    height, width, channels = samples.shape
-    maxval = maxval or np.iinfo(samples.dtype).max
-    header = f"P7\nWIDTH {width}\nHEIGHT {height}\nDEPTH {channels}\nMAXVAL {maxval}\nENDHDR\n"
-    return header.encode() + big_endian(samples)
-
-
-def parse_pam(data):
-    header, raster = data.split(b"ENDHDR\n", 1)
-    fields = dict(line.split() for line in header.decode().splitlines()[1:])
-    dtype = np.dtype({"255": np.uint8, "65535": np.uint16}[fields["MAXVAL"]])
-    shape = [int(fields[name]) for name in ("HEIGHT", "WIDTH", "DEPTH")]
-    return np.frombuffer(raster, dtype.newbyteorder(">")).reshape(shape).astype(dtype)
-
-
-def make_pfm(samples, order="<"):
-    height, width, channels = samples.shape
-    header = f"P{'f' if channels == 1 else 'F'}\n{width} {height}\n{-1.0 if order == '<' else 1}\n"
-    return header.encode() + samples[::-1].astype(order + "f4").tobytes()
-
-
-def chunk(name, data=b""):
-    return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
-
-
-def png_start(width, height, depth, color_type, interlaced=False):
-    header = struct.pack(">IIBBBBB", width, height, depth, color_type, 0, 0, interlaced)
-    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header)
-
-
-def png_row(row, depth):
-    if depth >= 8:
-        return b"\0" + big_endian(row)
-    return b"\0" + np.packbits(np.unpackbits(row, axis=1)[:, 8 - depth :]).tobytes()
-
-
-def make_png(samples, depth, *, color_type=None, interlaced=False, before=b"", after=b""):
-    height, width, channels = samples.shape
-    passes = [samples[y::dy, x::dx] for x, y, dx, dy in ADAM7] if interlaced else [samples]
-    rows = b"".join(png_row(row, depth) for part in passes if part.size for row in part)
-    start = png_start(width, height, depth, color_type or PNG_COLOR_TYPES[channels], interlaced)
-    return start + before + chunk(b"IDAT", zlib.compress(rows)) + after + chunk(b"IEND")
-
-
-def exif_block(orientation, order=">"):
-    start = {">": b"MM\0*", "<": b"II*\0"}[order]
-    return start + struct.pack(order + "IHHHIHHI", 8, 1, 0x112, 3, 1, orientation, 0, 0)
-
-
-def with_segment(jpeg, marker, data):
-    return jpeg[:2] + struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data + jpeg[2:]
-
-
-def jpeg_claiming(width, height):
-    jpeg = by_pillow(noise(8, 8, 3), "JPEG")
-    size = jpeg.index(b"\xff\xc0") + 5
-    return jpeg[:size] + struct.pack(">HH", height, width) + jpeg[size + 4 :]
-
-
-class Files:
-    """`visum copy` from standard input to standard output."""
-
-    def __init__(self, cli):
-        self.cli = cli
-
-    def run(self, data, kind, *options):
-        arguments = ["copy", "-", "-o", "-", "--device", "cpu", "--format", kind, *options]
-        return self.cli(*arguments, input=data)
-
-    def convert(self, data, kind, *options):
-        result = self.run(data, kind, *options)
-        assert (result.returncode, result.stderr) == (0, "")
-        return result.stdout
-
-    def read(self, data, *options):
-        return parse_pam(self.convert(data, "pam", *options))
-
-    def refusal(self, data, kind="pam", *options):
-        result = self.run(data, kind, *options)
-        assert (result.returncode, result.stdout) == (1, b"")
-        assert result.stderr.startswith("visum: /dev/std")
-        assert result.stderr.count("\n") == 1
-        return result.stderr
-
-
-@pytest.fixture
-def files(cli):
-    return Files(cli)
-
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
 
 # Reading PNG
 
@@ -399,13 +279,18 @@ WHOLE_FILES = {
     "text pgm": b"P2\n3 2\n# comment\n300\n100 200 300\n4 5 6",
     "pam": make_pam(noise(3, 3, 4, 65535)),
     "pfm": make_pfm(noise(3, 3, 3)),
+    "bmp": by_pillow(noise(20, 20, 3), "BMP"),
+    "bmp with a palette": by_pillow(noise(20, 20, 3), "BMP", "P"),
+    "webp": by_pillow(noise(20, 20, 4), "WebP"),
+    "tiff": by_pillow(noise(20, 20, 3), "TIFF"),
 }
 
 
 @pytest.mark.parametrize("name", WHOLE_FILES)
 def test_truncated_files(files, name):
     data = WHOLE_FILES[name]
-    for size in {*range(4, len(data), len(data) // 12), len(data) - 2, len(data) - 1}:
+    first = 16 if name[:3] in ("bmp", "web") else 4  # the length of the signature
+    for size in {*range(first, len(data), len(data) // 12), len(data) - 2, len(data) - 1}:
         assert "truncated" in files.refusal(data[:size]), size
 
 
@@ -444,7 +329,7 @@ def test_absurd_headers(files, data, cause):
     assert cause in files.refusal(data)
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "PPM"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "PPM", "TIFF", "BMP"])
 def test_pixel_limit_is_exact(files, kind):
     data = by_pillow(noise(5, 7, 1), kind)
     assert files.read(data, "--max-pixels", "35").shape == (5, 7, 1)
@@ -454,10 +339,10 @@ def test_pixel_limit_is_exact(files, kind):
 @pytest.mark.parametrize(
     ("data", "name"),
     [
-        *[(by_pillow(noise(8, 8, 3), kind), kind) for kind in ("TIFF", "WebP", "BMP", "GIF")],
+        (by_pillow(noise(8, 8, 3), "GIF"), "GIF"),
+        (b"II*\0\x10\0\0\0CR\2\0", "Canon raw"),
         (b"\0\0\0\x18ftypheic\0\0\0\0", "HEIF"),
         (b"\0\0\0\x1cftypavif\0\0\0\0", "AVIF"),
-        (b"\0\0\0\x18ftypisom\0\0\0\0", "MP4"),
         (b"\xef\xbb\xbfP2 1 1 255 0", "byte-order mark"),
         (b"<html>Not found</html>", "not an image"),
         (b"", "empty"),
@@ -585,16 +470,9 @@ def test_png_suite(files, data_dir):
 
 @pytest.mark.parametrize(
     "name",
-    ["cmyk.jpg", "gray.jpg", "progressive.jpg", *(f"exif/Landscape_{n}.jpg" for n in range(1, 9))],
+    ["cmyk.jpg", "gray.jpg", "progressive.jpg", "gray16.tif", "lossy.webp", "rgb24.bmp"]
+    + [f"exif/Landscape_{n}.jpg" for n in range(1, 9)],
 )
-def test_sample_jpegs(files, data_dir, name):
+def test_sample_photos(files, data_dir, name):
     data = (data_dir / "formats" / name).read_bytes()
     assert_same(files.read(data), pillow_reads(data))
-
-
-@pytest.mark.parametrize(
-    ("name", "kind"),
-    [("gray16.tif", "TIFF"), ("lossy.webp", "WebP"), ("rgb24.bmp", "BMP")],
-)
-def test_unsupported_samples(files, data_dir, name, kind):
-    assert kind in files.refusal((data_dir / "formats" / name).read_bytes())

@@ -8,6 +8,7 @@ from build_support import CC, CXX, ROOT, needed_libraries, run
 
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
 HEADERS = sorted(path.name for path in (ROOT / "include/visum").glob("*.h"))
+IO_HEADERS = {"io.h", "video.h"}
 CALLS = """
 #include <visum/io.h>
 #include <visum/visum.h>
@@ -69,7 +70,7 @@ def test_headers_compile_beside_thrust(installed, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("library", "headers"), [("visum", set(HEADERS) - {"io.h"}), ("visum-io", {"io.h"})]
+    ("library", "headers"), [("visum", set(HEADERS) - IO_HEADERS), ("visum-io", IO_HEADERS)]
 )
 def test_exports_are_what_the_headers_declare(installed, library, headers):
     exported = symbols(installed.lib / f"lib{library}.so", "--dynamic", "--defined-only")

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_STEP = 1 << 16, MAX_PATH_SHOWN = 300, MAX_LINKS = 40, MAX_TEMPORARY_NAMES = 10000 };
+enum { READ_STEP = 1 << 20, MAX_PATH_SHOWN = 300, MAX_LINKS = 40, MAX_TEMPORARY_NAMES = 10000 };
 
 static visum_status system_error(const char *action, int code)
 {
@@ -157,10 +157,10 @@ visum_status visum_io_find_place(io_place *place, const char *path)
     return VISUM_OK;
 }
 
-static visum_status write_all(int descriptor, const io_bytes *bytes)
+visum_status visum_io_write_all(int descriptor, const void *data, size_t size)
 {
-    for (size_t done = 0; done < bytes->size;) {
-        ssize_t count = write(descriptor, bytes->data + done, bytes->size - done);
+    for (size_t done = 0; done < size;) {
+        ssize_t count = write(descriptor, (const char *)data + done, size - done);
         if (count >= 0)
             done += (size_t)count;
         else if (errno != EINTR)
@@ -169,18 +169,9 @@ static visum_status write_all(int descriptor, const io_bytes *bytes)
     return VISUM_OK;
 }
 
-/* Network file systems report a full disk as late as this. */
-static visum_status close_output(int descriptor, visum_status status)
+void visum_io_widen_pipe(int descriptor)
 {
-    return close(descriptor) < 0 && status >= 0 ? system_error("write", errno) : status;
-}
-
-static visum_status write_device(const char *path, const io_bytes *bytes)
-{
-    int descriptor = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-    if (descriptor < 0)
-        return system_error("open", errno);
-    return close_output(descriptor, write_all(descriptor, bytes));
+    (void)fcntl(descriptor, F_SETPIPE_SZ, READ_STEP);
 }
 
 /* Not mkstemp(), which ignores the umask. Returns a descriptor, or -1 and errno. */
@@ -213,31 +204,45 @@ static visum_status inherit(int descriptor, const struct stat *old)
     return fsync(descriptor) < 0 ? system_error("write", errno) : VISUM_OK;
 }
 
-static visum_status replace_file(const char *path, const io_bytes *bytes)
+visum_status visum_io_begin_output(io_output *output, const io_place *place)
 {
-    struct stat old;
-    bool exists = stat(path, &old) == 0;
-    char temporary[IO_PATH_SIZE];
-    int descriptor = create_beside(temporary, path, exists ? 0600 : 0666);
-    if (descriptor < 0)
-        return system_error("write in its folder", errno);
+    output->place = *place;
+    output->descriptor = place->kind == IO_PLACE_DESCRIPTOR
+                             ? fcntl(place->descriptor, F_DUPFD_CLOEXEC, 0)
+                         : place->kind == IO_PLACE_DEVICE
+                             ? open(place->path, O_WRONLY | O_NOCTTY | O_CLOEXEC)
+                             : create_beside(output->temporary, place->path,
+                                             access(place->path, F_OK) == 0 ? 0600 : 0666);
+    output->is_open = output->descriptor >= 0;
+    return output->is_open
+               ? VISUM_OK
+               : system_error(place->kind == IO_PLACE_FILE ? "write in its folder" : "open", errno);
+}
 
-    visum_status status = write_all(descriptor, bytes);
-    if (status >= 0 && exists)
-        status = inherit(descriptor, &old);
-    status = close_output(descriptor, status);
-    if (status >= 0 && rename(temporary, path) < 0)
+visum_status visum_io_end_output(io_output *output, visum_status status)
+{
+    if (!output->is_open)
+        return status;
+    output->is_open = false;
+    const bool is_file = output->place.kind == IO_PLACE_FILE;
+    struct stat old;
+    if (status >= 0 && is_file && stat(output->place.path, &old) == 0)
+        status = inherit(output->descriptor, &old);
+    /* Network file systems report a full disk as late as this. */
+    if (close(output->descriptor) < 0 && status >= 0)
         status = system_error("write", errno);
-    if (status < 0)
-        (void)unlink(temporary);
+    if (status >= 0 && is_file && rename(output->temporary, output->place.path) < 0)
+        status = system_error("write", errno);
+    if (status < 0 && is_file)
+        (void)unlink(output->temporary);
     return status;
 }
 
 visum_status visum_io_store(const io_place *place, const io_bytes *bytes)
 {
-    switch (place->kind) {
-    case IO_PLACE_DESCRIPTOR: return write_all(place->descriptor, bytes);
-    case IO_PLACE_DEVICE: return write_device(place->path, bytes);
-    default: return replace_file(place->path, bytes);
-    }
+    io_output output;
+    const visum_status status = visum_io_begin_output(&output, place);
+    return status < 0 ? status
+                      : visum_io_end_output(&output, visum_io_write_all(output.descriptor,
+                                                                        bytes->data, bytes->size));
 }

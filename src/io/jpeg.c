@@ -1,18 +1,13 @@
 /* JPEG, through libjpeg-turbo. It reports errors by longjmp(), so the functions that call it own
  * nothing. */
 #include <setjmp.h>
-#include <stdio.h>
-#include <string.h>
 
-#include <jpeglib.h>
+#include "jpeg_metadata.h"
 
 #include <jerror.h>
 
-#include "codec.h"
-
 enum {
     MAX_SCANS = 500, /* each is a pass over the whole image; encoders write about 10 */
-    EXIF_MARKER = JPEG_APP0 + 1,
     FULL_CHROMA_QUALITY = 90,
     OUTPUT_STEP = 1 << 16
 };
@@ -63,7 +58,7 @@ static void on_error(j_common_ptr jpeg)
 static bool is_harmless(int warning)
 {
     return warning == JWRN_EXTRANEOUS_DATA || warning == JWRN_NOT_SEQUENTIAL ||
-           warning == JWRN_JFIF_MAJOR || warning == JWRN_ADOBE_XFORM;
+           warning == JWRN_JFIF_MAJOR || warning == JWRN_ADOBE_XFORM || warning == JWRN_BOGUS_ICC;
 }
 
 static void on_message(j_common_ptr jpeg, int level)
@@ -89,20 +84,10 @@ static void limit_scans(j_common_ptr jpeg)
                              MAX_SCANS));
 }
 
-static visum_status read_orientation(j_decompress_ptr jpeg, int *orientation)
-{
-    /* XMP uses the same marker. */
-    for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next)
-        if (marker->data_length > 6 && memcmp(marker->data, "Exif\0", 5) == 0)
-            return visum_io_exif_orientation(orientation, marker->data + 6,
-                                             marker->data_length - 6);
-    return VISUM_OK;
-}
-
 static visum_status read_header(j_decompress_ptr jpeg, io_decoding *file)
 {
     jpeg_mem_src(jpeg, file->data, file->size);
-    jpeg_save_markers(jpeg, EXIF_MARKER, 0xffff);
+    visum_io_ask_jpeg_metadata(jpeg);
     jpeg_read_header(jpeg, TRUE);
     if (jpeg->out_color_space == JCS_UNKNOWN)
         return visum_set_error(VISUM_ERROR_FORMAT, "JPEG with %d components is not supported",
@@ -110,21 +95,7 @@ static visum_status read_header(j_decompress_ptr jpeg, io_decoding *file)
     /* Huffman coding spends at least a bit on each block; arithmetic coding has no such floor. */
     visum_status status = visum_io_check_claim(file, jpeg->image_width, jpeg->image_height,
                                                jpeg->arith_code ? 0 : 1.0 / (DCTSIZE2 * 2));
-    return status < 0 ? status : read_orientation(jpeg, &file->orientation);
-}
-
-/* The inks are stored inverted, as Photoshop does it, so each is the light that it lets through. */
-static void read_cmyk_rows(j_decompress_ptr jpeg, const visum_image *image)
-{
-    JSAMPARRAY inks =
-        jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, jpeg->output_width * 4, 1);
-    while (jpeg->output_scanline < jpeg->output_height) {
-        uint8_t *rgb = io_row(image, jpeg->output_scanline);
-        jpeg_read_scanlines(jpeg, inks, 1);
-        for (int64_t x = 0; x < image->width; x++)
-            for (int c = 0; c < 3; c++)
-                rgb[3 * x + c] = (uint8_t)((inks[0][4 * x + c] * inks[0][4 * x + 3] + 127) / 255);
-    }
+    return status < 0 ? status : visum_io_read_jpeg_metadata(jpeg, &file->metadata);
 }
 
 static void read_rows(j_decompress_ptr jpeg, const visum_image *image)
@@ -135,20 +106,19 @@ static void read_rows(j_decompress_ptr jpeg, const visum_image *image)
     }
 }
 
-static visum_status read_pixels(j_decompress_ptr jpeg, visum_image *image)
+static visum_status read_pixels(j_decompress_ptr jpeg, io_decoding *file)
 {
     jpeg_start_decompress(jpeg);
-    visum_status status =
-        visum_image_alloc(image, NULL, VISUM_U8, jpeg->output_width, jpeg->output_height,
-                          jpeg->output_components == 1 ? 1 : 3, 1);
+    visum_status status = visum_image_alloc(&file->image, NULL, VISUM_U8, jpeg->output_width,
+                                            jpeg->output_height, jpeg->output_components, 1);
     if (status < 0)
         return status;
-    if (jpeg->out_color_space == JCS_CMYK)
-        read_cmyk_rows(jpeg, image);
-    else
-        read_rows(jpeg, image);
+    read_rows(jpeg, &file->image);
     jpeg_finish_decompress(jpeg);
-    return VISUM_OK;
+    if (jpeg->out_color_space != JCS_CMYK)
+        return VISUM_OK;
+    /* The inks are stored inverted, as Photoshop does it. */
+    return visum_io_inks_to_rgb(&file->image, &file->metadata.parts[VISUM_METADATA_PROFILE], true);
 }
 
 static visum_status read_jpeg(j_decompress_ptr jpeg, jpeg_client *client, io_decoding *file)
@@ -158,7 +128,7 @@ static visum_status read_jpeg(j_decompress_ptr jpeg, jpeg_client *client, io_dec
     jpeg_create_decompress(jpeg);
     jpeg->progress = &client->progress;
     visum_status status = read_header(jpeg, file);
-    return status < 0 ? status : read_pixels(jpeg, &file->image);
+    return status < 0 ? status : read_pixels(jpeg, file);
 }
 
 visum_status visum_io_decode_jpeg(io_decoding *file)
@@ -194,18 +164,19 @@ static void take_back_room(j_compress_ptr jpeg)
     client->output->size -= jpeg->dest->free_in_buffer;
 }
 
-static void write_image(j_compress_ptr jpeg, const visum_image *image, int quality)
+static void write_image(j_compress_ptr jpeg, const visum_image *image,
+                        const visum_write_options *options)
 {
     jpeg->image_width = (JDIMENSION)image->width;
     jpeg->image_height = (JDIMENSION)image->height;
     jpeg->input_components = (int)image->channels;
     jpeg->in_color_space = io_has_color(image->channels) ? JCS_RGB : JCS_GRAYSCALE;
     jpeg_set_defaults(jpeg);
-    jpeg_set_quality(jpeg, quality, TRUE);
-    if (quality >= FULL_CHROMA_QUALITY)
+    jpeg_set_quality(jpeg, options->quality, TRUE);
+    if (options->quality >= FULL_CHROMA_QUALITY)
         jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
 
-    jpeg_start_compress(jpeg, TRUE);
+    visum_io_start_jpeg(jpeg, options->metadata);
     while (jpeg->next_scanline < jpeg->image_height) {
         JSAMPROW row = io_row(image, jpeg->next_scanline);
         jpeg_write_scanlines(jpeg, &row, 1);
@@ -214,13 +185,13 @@ static void write_image(j_compress_ptr jpeg, const visum_image *image, int quali
 }
 
 static visum_status write_jpeg(j_compress_ptr jpeg, jpeg_client *client, const visum_image *image,
-                               int quality)
+                               const visum_write_options *options)
 {
     if (setjmp(client->jump))
         return client->status;
     jpeg_create_compress(jpeg);
     jpeg->dest = &client->destination;
-    write_image(jpeg, image, quality);
+    write_image(jpeg, image, options);
     return VISUM_OK;
 }
 
@@ -232,7 +203,7 @@ visum_status visum_io_encode_jpeg(io_bytes *file, const visum_image *image,
                                           .empty_output_buffer = offer_more_room,
                                           .term_destination = take_back_room}};
     struct jpeg_compress_struct jpeg = {.err = catch_errors(&client), .client_data = &client};
-    visum_status status = write_jpeg(&jpeg, &client, image, options->quality);
+    visum_status status = write_jpeg(&jpeg, &client, image, options);
     jpeg_destroy_compress(&jpeg);
     return status;
 }

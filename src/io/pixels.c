@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include <visum/layout.h>
+#include <visum/video.h>
 
 #include "codec.h"
 
@@ -18,15 +19,21 @@ static visum_status repack(visum_image *result, const visum_image *view)
     return status;
 }
 
-static visum_image upright_view(const visum_image *stored, int orientation)
+visum_image visum_upright(const visum_image *stored, int32_t orientation)
 {
-    visum_image view = *stored;
-    if (orientation >= 5) {
+    visum_image view = stored ? *stored : (visum_image){0};
+    view.block = NULL;
+    view.allocator = NULL;
+    if (!stored)
+        return view;
+    if (orientation >= 5 && orientation <= 8) {
         view.width = stored->height;
         view.height = stored->width;
         view.pixel_stride = stored->row_stride;
         view.row_stride = stored->pixel_stride;
     }
+    if (!view.data)
+        return view;
     if (orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7) {
         view.data = (char *)view.data + (view.width - 1) * view.pixel_stride;
         view.pixel_stride = -view.pixel_stride;
@@ -42,7 +49,7 @@ visum_status visum_io_turn_upright(visum_image *image, int orientation)
 {
     if (orientation < 2 || orientation > 8)
         return VISUM_OK;
-    visum_image view = upright_view(image, orientation), upright = {0};
+    visum_image view = visum_upright(image, orientation), upright = {0};
     visum_status status = repack(&upright, &view);
     visum_image_free(image);
     *image = upright;
@@ -95,6 +102,28 @@ static void store_pixel(const visum_image *image, int64_t x, int64_t y, pixel va
         store_sample(sample_at(image, x, y, c), image->type, value.color[c]);
     if (io_has_alpha(image->channels))
         store_sample(sample_at(image, x, y, image->channels - 1), image->type, value.alpha);
+}
+
+void visum_io_unmultiply(const visum_image *image)
+{
+    for (int64_t y = 0; y < image->height; y++)
+        for (int64_t x = 0; x < image->width; x++) {
+            pixel p = load_pixel(image, x, y);
+            for (int c = 0; p.alpha > 0 && c < 3; c++)
+                p.color[c] /= p.alpha;
+            store_pixel(image, x, y, p);
+        }
+}
+
+void visum_io_negate(const visum_image *image)
+{
+    for (int64_t y = 0; y < image->height; y++)
+        for (int64_t x = 0; x < image->width; x++) {
+            pixel p = load_pixel(image, x, y);
+            for (int c = 0; c < 3; c++)
+                p.color[c] = 1 - p.color[c];
+            store_pixel(image, x, y, p);
+        }
 }
 
 static void convert_row(const visum_image *src, const visum_image *dst, int64_t y)

@@ -2,10 +2,9 @@
  */
 #include <string.h>
 
-#include <png.h>
 #include <zlib.h>
 
-#include "codec.h"
+#include "png_metadata.h"
 
 enum { DEFLATE_MAX_RATIO = 1032 };
 
@@ -68,9 +67,7 @@ static void flush_nothing(png_structp png)
 static visum_status read_header(png_structp png, png_infop info, const io_decoding *file)
 {
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    /* Of the metadata only EXIF is used, so no time goes into inflating text and profiles. */
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
+    visum_io_ask_png_metadata(png);
     png_read_info(png, info);
     double bits = png_get_bit_depth(png, info) * png_get_channels(png, info);
     return visum_io_check_claim(file, png_get_image_width(png, info),
@@ -106,12 +103,7 @@ static visum_status read_png(png_codec *codec, io_decoding *file)
     visum_status status = read_header(codec->png, codec->info, file);
     if (status >= 0)
         status = read_pixels(codec->png, codec->info, &file->image);
-
-    png_uint_32 exif_size;
-    png_bytep exif;
-    if (status >= 0 && png_get_eXIf_1(codec->png, codec->info, &exif_size, &exif))
-        status = visum_io_exif_orientation(&file->orientation, exif, exif_size);
-    return status;
+    return status < 0 ? status : visum_io_read_png_metadata(codec->png, codec->info, file);
 }
 
 static visum_status cannot_start(void)
@@ -129,7 +121,8 @@ visum_status visum_io_decode_png(io_decoding *file)
     return status;
 }
 
-static void write_image(png_structp png, png_infop info, const visum_image *image)
+static void write_image(png_structp png, png_infop info, const visum_image *image,
+                        const visum_metadata *metadata)
 {
     int color_type = (io_has_color(image->channels) ? PNG_COLOR_MASK_COLOR : 0) |
                      (io_has_alpha(image->channels) ? PNG_COLOR_MASK_ALPHA : 0);
@@ -142,7 +135,7 @@ static void write_image(png_structp png, png_infop info, const visum_image *imag
     png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_PAETH);
     png_set_compression_level(png, Z_BEST_SPEED);
     png_set_compression_strategy(png, Z_RLE);
-    png_write_info(png, info);
+    visum_io_write_png_info(png, info, metadata);
     if (io_little_endian())
         png_set_swap(png);
     for (int64_t y = 0; y < image->height; y++)
@@ -150,23 +143,23 @@ static void write_image(png_structp png, png_infop info, const visum_image *imag
     png_write_end(png, NULL);
 }
 
-static visum_status write_png(png_codec *codec, const visum_image *image)
+static visum_status write_png(png_codec *codec, const visum_image *image,
+                              const visum_metadata *metadata)
 {
     if (setjmp(png_jmpbuf(codec->png)))
         return codec->status;
     png_set_write_fn(codec->png, codec, write_bytes, flush_nothing);
-    write_image(codec->png, codec->info, image);
+    write_image(codec->png, codec->info, image, metadata);
     return VISUM_OK;
 }
 
 visum_status visum_io_encode_png(io_bytes *file, const visum_image *image,
                                  const visum_write_options *options)
 {
-    (void)options;
     png_codec codec = {.output = file};
     codec.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &codec, on_write_error, on_warning);
     codec.info = png_create_info_struct(codec.png);
-    visum_status status = codec.info ? write_png(&codec, image) : cannot_start();
+    visum_status status = codec.info ? write_png(&codec, image, options->metadata) : cannot_start();
     png_destroy_write_struct(&codec.png, &codec.info);
     return status;
 }

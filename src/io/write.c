@@ -7,13 +7,21 @@
 
 #include "codec.h"
 
-enum { HOLDS_GRAY = 1, HOLDS_COLOR = 2, HOLDS_ALPHA = 4, HOLDS_ALL = 7, HOLDS_FLOW = 8 };
+enum {
+    HOLDS_GRAY = 1,
+    HOLDS_COLOR = 2,
+    HOLDS_ALPHA = 4,
+    HOLDS_ALL = 7,
+    HOLDS_FLOW = 8,
+    ALPHA_NEEDS_COLOR = 16,
+    ONLY_DEEPEST = 32
+};
 
 typedef struct format {
     const char *extension;
     const char *name;
     io_encoder *encode;
-    visum_type deepest; /* a format that holds u16 also holds u8 */
+    visum_type deepest;
     unsigned holds;
     int64_t max_side;
 } format;
@@ -22,17 +30,24 @@ static const format formats[] = {
     {"png", "PNG", visum_io_encode_png, VISUM_U16, HOLDS_ALL, INT32_MAX},
     {"jpg", "JPEG", visum_io_encode_jpeg, VISUM_U8, HOLDS_GRAY | HOLDS_COLOR, 65500},
     {"jpeg", "JPEG", visum_io_encode_jpeg, VISUM_U8, HOLDS_GRAY | HOLDS_COLOR, 65500},
+    {"jpe", "JPEG", visum_io_encode_jpeg, VISUM_U8, HOLDS_GRAY | HOLDS_COLOR, 65500},
+    {"jfif", "JPEG", visum_io_encode_jpeg, VISUM_U8, HOLDS_GRAY | HOLDS_COLOR, 65500},
+    {"tif", "TIFF", visum_io_encode_tiff, VISUM_F32, HOLDS_ALL, INT32_MAX},
+    {"tiff", "TIFF", visum_io_encode_tiff, VISUM_F32, HOLDS_ALL, INT32_MAX},
+    {"webp", "WebP", visum_io_encode_webp, VISUM_U8, HOLDS_COLOR | HOLDS_ALPHA, 16383},
+    {"bmp", "BMP", visum_io_encode_bmp, VISUM_U8, HOLDS_ALL | ALPHA_NEEDS_COLOR, INT32_MAX},
     {"pbm", "PBM", visum_io_encode_pbm, VISUM_U8, HOLDS_GRAY, INT32_MAX},
     {"pgm", "PGM", visum_io_encode_pnm, VISUM_U16, HOLDS_GRAY, INT32_MAX},
     {"ppm", "PPM", visum_io_encode_pnm, VISUM_U16, HOLDS_COLOR, INT32_MAX},
     {"pnm", "PNM", visum_io_encode_pnm, VISUM_U16, HOLDS_ALL, INT32_MAX},
     {"pam", "PAM", visum_io_encode_pam, VISUM_U16, HOLDS_ALL, INT32_MAX},
-    {"pfm", "PFM", visum_io_encode_pfm, VISUM_F32, HOLDS_GRAY | HOLDS_COLOR, INT32_MAX},
+    {"pfm", "PFM", visum_io_encode_pfm, VISUM_F32, HOLDS_GRAY | HOLDS_COLOR | ONLY_DEEPEST,
+     INT32_MAX},
     {"flo", ".flo", visum_io_encode_flo, VISUM_F32, HOLDS_FLOW, INT32_MAX},
     {"kitti", "KITTI's PNG", visum_io_encode_kitti, VISUM_F32, HOLDS_FLOW, INT32_MAX},
 };
-static const char writable[] =
-    "visum writes png, jpg, jpeg, pbm, pgm, ppm, pnm, pam, pfm, flo and kitti";
+static const char writable[] = "visum writes png, jpg, jpeg, tif, tiff, webp, bmp, pbm, pgm, ppm, "
+                               "pnm, pam, pfm, flo and kitti";
 
 /* All that is decided before a pixel is read. */
 typedef struct write_plan {
@@ -49,7 +64,8 @@ void visum_write_init(visum_write_options *options, size_t size)
     visum_io_init_options(options, size, &defaults);
 }
 
-static visum_status take_options(visum_write_options *options, const visum_write_options *given)
+visum_status visum_io_take_write_options(visum_write_options *options,
+                                         const visum_write_options *given)
 {
     *options = visum_write_defaults();
     visum_status status = visum_io_take_options(options, given);
@@ -63,15 +79,10 @@ static visum_status take_options(visum_write_options *options, const visum_write
     return VISUM_OK;
 }
 
-/* NULL if nothing names a format. */
-static const char *format_name(const write_plan *plan, const char *path)
+const char *visum_io_format_name(const char *path, const visum_write_options *options)
 {
-    if (plan->options.format)
-        return plan->options.format;
     const char *dot = strrchr(path, '.');
-    if (dot && !strchr(dot, '/'))
-        return dot + 1;
-    return plan->place.kind == IO_PLACE_FILE ? NULL : "png";
+    return options->format ? options->format : dot && !strchr(dot, '/') ? dot + 1 : NULL;
 }
 
 /* NULL and a message if there is none. */
@@ -135,14 +146,16 @@ static visum_status fit(write_plan *plan, const visum_image *model)
     bool loses_depth = visum_type_size(model->type) > visum_type_size(target->deepest);
     bool loses_alpha = io_has_alpha(model->channels) && !(target->holds & HOLDS_ALPHA);
     bool loses_color = io_has_color(model->channels) && !(target->holds & HOLDS_COLOR);
-    bool gains_color = !io_has_color(model->channels) && !(target->holds & HOLDS_GRAY);
-    plan->type = loses_depth || target->deepest == VISUM_F32 ? target->deepest : model->type;
+    bool gains_color = !io_has_color(model->channels) &&
+                       (!(target->holds & HOLDS_GRAY) ||
+                        (io_has_alpha(model->channels) && target->holds & ALPHA_NEEDS_COLOR));
+    plan->type = loses_depth || target->holds & ONLY_DEEPEST ? target->deepest : model->type;
     plan->channels = model->channels - loses_alpha + (gains_color ? 2 : 0) - (loses_color ? 2 : 0);
 
     if (plan->options.allow_loss)
         return VISUM_OK;
     if (loses_depth && model->type == VISUM_F32)
-        return refuse_loss(VISUM_ERROR_TYPE, target, "f32 samples", "PFM");
+        return refuse_loss(VISUM_ERROR_TYPE, target, "f32 samples", "TIFF");
     if (loses_depth)
         return refuse_loss(VISUM_ERROR_TYPE, target, "16-bit samples", "PNG");
     if (loses_alpha)
@@ -155,12 +168,13 @@ static visum_status fit(write_plan *plan, const visum_image *model)
 static visum_status make_plan(write_plan *plan, const visum_image *model, const char *path,
                               const visum_write_options *options)
 {
-    visum_status status = take_options(&plan->options, options);
+    visum_status status = visum_io_take_write_options(&plan->options, options);
     if (status >= 0)
         status = visum_io_find_place(&plan->place, path);
     if (status < 0)
         return status;
-    plan->format = find_format(format_name(plan, path));
+    const char *name = visum_io_format_name(path, &plan->options);
+    plan->format = find_format(name || plan->place.kind == IO_PLACE_FILE ? name : "png");
     if (!plan->format)
         return VISUM_ERROR_ARGUMENT;
     if (!model)
@@ -192,14 +206,26 @@ static bool is_ready(const visum_image *image, const write_plan *plan)
            image->channel_stride == element && image->pixel_stride == element * image->channels;
 }
 
+static visum_status encode_ready(io_bytes *file, const visum_image *image, const write_plan *plan)
+{
+    visum_metadata metadata = {0};
+    visum_write_options options = plan->options;
+    options.metadata = &metadata;
+    visum_status status = visum_io_fit_metadata(&metadata, plan->options.metadata, image);
+    if (status >= 0)
+        status = plan->format->encode(file, image, &options);
+    visum_io_clear_metadata(&metadata);
+    return status;
+}
+
 static visum_status encode(io_bytes *file, const visum_image *image, const write_plan *plan)
 {
     if (is_ready(image, plan))
-        return plan->format->encode(file, image, &plan->options);
+        return encode_ready(file, image, plan);
     visum_image converted = {0};
     visum_status status = visum_io_convert(&converted, image, plan->type, plan->channels);
     if (status >= 0)
-        status = plan->format->encode(file, &converted, &plan->options);
+        status = encode_ready(file, &converted, plan);
     visum_image_free(&converted);
     return status;
 }
