@@ -7,13 +7,14 @@ BENCH_FLAGS ?=
 VENV := build/venv
 BUILD_PACKAGES := gcc libc6-dev clang cmake ninja-build pkg-config zlib1g-dev libexpat1-dev \
     libpng-dev libjpeg-dev libtiff-dev libwebp-dev liblcms2-dev libavformat-dev libswscale-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) g++ libcmocka-dev python3-venv python3-dev opencv-data ffmpeg
+TEST_PACKAGES := $(BUILD_PACKAGES) g++ libcmocka-dev python3-venv python3-dev opencv-data ffmpeg \
+    libopencv-core-dev
 
 # The package needs Python 3.11.
 PYTHON_IS_NEW := python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 PYTHON = VISUM_BUILD=build/dev PYTHONPATH=build/dev/python $(VENV)/bin/python
 
-.PHONY: release demo install configure-dev dev test bench gpu-bundle lint clean
+.PHONY: release demo install configure-dev dev test bench gpu-bundle lint packages check-all clean
 .NOTPARALLEL:
 
 release:
@@ -47,18 +48,31 @@ test: dev $(VENV)/tests.stamp
 
 bench: dev $(VENV)/tests.stamp
 	$(PYTHON) bench/run.py $(BENCH_FLAGS)
-	if $(PYTHON_IS_NEW); then $(PYTHON) bench/python_calls.py; fi
+	if $(PYTHON_IS_NEW); then $(PYTHON) bench/python_calls.py && $(PYTHON) bench/jobs.py; fi
 
 gpu-bundle: configure-dev
 	cmake --build build/dev --target gpu-bundle
 
 lint: configure-dev $(VENV)/tests.stamp $(VENV)/scripts.stamp
 	@scripts/require git clang-format clang-tidy
-	git ls-files -co --exclude-standard '*.[ch]' '*.cu' | xargs clang-format --dry-run --Werror
+	git ls-files -co --exclude-standard '*.[ch]' '*.cu' '*.cpp' | xargs clang-format --dry-run --Werror
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/python scripts/tidy.py build/dev
+
+packages: $(VENV)/tests.stamp $(VENV)/scripts.stamp
+	@scripts/require $(BUILD_PACKAGES) python3-dev git dpkg-dev file
+	rm -rf build/packages
+	cmake --preset release -B build/debian -DCMAKE_INSTALL_PREFIX=/usr $(CMAKE_FLAGS)
+	cmake --build build/debian
+	cpack --config build/debian/CPackConfig.cmake -B build/packages
+	name=visum-$$(build/debian/bin/visum --version | cut -d ' ' -f 2) && \
+	    git archive --prefix=$$name/ -o build/packages/$$name.tar.gz HEAD
+	scripts/release-wheel build/packages
+
+check-all:
+	scripts/check-all
 
 clean:
 	rm -rf build

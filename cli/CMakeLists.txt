@@ -4,3 +4,6 @@ add_executable(visum-cli ${sources})
 set_target_properties(visum-cli PROPERTIES OUTPUT_NAME visum)
 target_link_libraries(visum-cli PRIVATE visum-io m -pthread)
 install(TARGETS visum-cli)
+install(FILES visum.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+        RENAME visum)

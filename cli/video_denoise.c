@@ -27,6 +27,9 @@ static visum_status plan_window(window *frames)
         frames->denoise = *(const visum_denoise_temporal_options *)cmd->options;
     else
         frames->denoise.sigma = ((const visum_denoise_options *)cmd->options)->sigma;
+    if (is_op(cmd->op, "denoise") && ((const visum_denoise_options *)cmd->options)->range.count)
+        return visum_set_error(VISUM_ERROR_ARGUMENT,
+                               "--range is for a part of a photo, not for a video");
     frames->size = is_nlmeans ? frames->nlmeans.frames : frames->denoise.frames;
     visum_image shape = picture_shape(frames->video);
     TRY(name_inputs(cmd, visum_op_shapes(cmd->op, (const visum_image *[]){&shape}, cmd->options,

@@ -18,6 +18,12 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-strict-aliasing
                     -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=
                     -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers)
+if(WIN32)
+    # gcc does not align the stack for AVX there. The DLL needs no other of MinGW's.
+    add_compile_options(-Wa,-muse-unaligned-vector-move)
+    add_link_options(-static)
+    set(ZLIB_USE_STATIC_LIBS ON)
+endif()
 if(VISUM_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -14,7 +14,7 @@ function(visum_add_library name)
     target_link_libraries(${name} ${arg_SHARED})
     target_link_libraries(${name}-static ${arg_STATIC})
     # The pool's threads outlive a dlclose().
-    target_link_options(${name} PRIVATE LINKER:-z,nodelete)
+    target_link_options(${name} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,nodelete>)
     set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION}
                                              SOVERSION ${PROJECT_VERSION_MAJOR})
     foreach(target ${name} ${name}-static)

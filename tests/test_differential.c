@@ -56,7 +56,7 @@ static void report_crashes(void)
 #if VISUM_TESTS_ASAN
     __sanitizer_set_death_callback(print_position);
 #else
-    const int others[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
+    const int others[] = {SIGSEGV, SIGILL, SIGFPE};
     for (int i = 0; i < VISUM_COUNT(others); i++)
         signal(others[i], on_crash);
 #endif

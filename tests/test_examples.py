@@ -3,14 +3,16 @@
 import os
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import cv2
 import pytest
-from build_support import CC, ROOT, needed_libraries, run
+from build_support import CC, CXX, ROOT, needed_libraries, run
 
 PHOTO = ROOT / "examples/astronaut.png"
 EXAMPLE = ROOT / "examples/denoise.c"
+needs_toolkit = pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
 
 
 @pytest.fixture
@@ -66,3 +68,48 @@ def test_demo_reports_what_it_wrote(build_dir, tmp_path):
     assert float(denoised) > float(noisy) + 8
     estimated, added = re.search(r"(\S+) estimated, (\S+) added", output).groups()
     assert float(estimated) == pytest.approx(float(added), rel=0.1)
+
+
+@pytest.fixture
+def build_example(installed, tmp_path):
+    def build(compiler, name, *flags):
+        visum = [f"-I{installed.prefix}/include", f"-L{installed.lib}", "-lvisum"]
+        run(*compiler, ROOT / "examples" / name, "-o", tmp_path / "example", *visum, *flags)
+        return tmp_path / "example"
+
+    return build
+
+
+def with_libraries(*folders):
+    return os.environ | {
+        "LD_LIBRARY_PATH": ":".join(
+            [*map(str, folders), os.environ.get("LD_LIBRARY_PATH", "/usr/lib")]
+        )
+    }
+
+
+def test_a_cv_mat_is_wrapped(build_example, installed):
+    program = build_example(CXX, "opencv_mat.cpp", "-I/usr/include/opencv4", "-lopencv_core")
+    inside, beside = map(
+        float, re.findall(r"\d+\.\d", run(program, env=with_libraries(installed.lib)))
+    )
+    assert inside < 3 < 19 < beside
+
+
+@needs_toolkit
+def test_a_pipeline_is_replayed_in_a_graph(build_example, installed, standin):
+    driver = Path(standin()["LD_LIBRARY_PATH"])
+    headers = Path(shutil.which("nvcc")).resolve().parents[1] / "include"
+    program = build_example(CC, "graph.c", f"-I{headers}", driver / "libcuda.so.1")
+    assert (
+        run(program, env=with_libraries(installed.lib, driver))
+        == "sum 10000\nsum 20000\nsum 30000\n"
+    )
+
+
+@needs_toolkit
+def test_a_kernel_of_the_users_shares_a_stream(build_example, installed, cli):
+    program = build_example(["nvcc"], "own_kernel.cu")
+    if b"cuda:0" not in cli("info").stdout:
+        pytest.skip("it builds, but there is no GPU to run it")
+    assert run(program, env=with_libraries(installed.lib)) == "mean 50\n"

@@ -102,3 +102,30 @@ def test_missing_kernel_compiler_is_explained_and_can_be_done_without(tmp_path):
     assert "-DVISUM_KERNELS=none" in message
     configure(tmp_path, "-DVISUM_KERNELS=none")
     assert ".ptx" not in run("ninja", "-C", tmp_path, "-t", "commands", "visum")
+
+
+def test_the_manual_page_has_every_common_option(installed):
+    page = (installed.prefix / "share/man/man1/visum.1").read_text().replace("\\-", "-")
+    common = run(installed.prefix / "bin/visum", "--help").split("Common options:")[1]
+    flags = re.findall(r"^  (?:-o, )?(--\S+)", common, re.MULTILINE)
+    assert flags == re.findall(r"^\.TP\n.*?(--[a-z-]+)", page, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("line", "names"),
+    [
+        ("nlmeans-", "nlmeans-color nlmeans-temporal"),
+        ("nlmeans in.png --s", "--search --strip --skip-existing"),
+        ("detect --device c", "cpu cuda"),
+        ("denoise in", ""),
+    ],
+)
+def test_shell_completion(installed, line, names):
+    script = (
+        'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _visum; echo "${COMPREPLY[@]}"'
+    )
+    completion = installed.prefix / "share/bash-completion/completions/visum"
+    assert (
+        run("bash", "-c", script, completion, installed.prefix / "bin/visum", *line.split())
+        == f"{names}\n"
+    )

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/op.h"
+#include "core/system.h"
 #include "support/unit.h"
 
 static void every_status_has_its_own_name(void **state)

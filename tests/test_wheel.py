@@ -43,9 +43,9 @@ def test_it_is_one_small_abi3_module_that_needs_only_numpy(wheel):
         metadata = archive.read(next(name for name in names if name.endswith("METADATA"))).decode()
     assert {name.split("/")[0].split("-")[0] for name in names} == {"visum"}
     assert [name for name in names if ".so" in name] == ["visum/_visum.abi3.so"]
-    assert [line for line in metadata.splitlines() if "Requires-Dist" in line] == [
-        "Requires-Dist: numpy>=1.23"
-    ]
+    assert [
+        line for line in metadata.splitlines() if "Requires-Dist" in line and "extra" not in line
+    ] == ["Requires-Dist: numpy>=1.23"]
 
 
 def test_it_passes_the_audits(wheel):

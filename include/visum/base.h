@@ -9,7 +9,10 @@
 #define VISUM_VERSION_MINOR 1
 #define VISUM_VERSION_PATCH 0
 
-#ifdef __GNUC__
+#if defined(_WIN32) && defined(VISUM_BUILDING)
+#define VISUM_API __declspec(dllexport)
+#define VISUM_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define VISUM_API __attribute__((visibility("default")))
 #define VISUM_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #else

@@ -16,6 +16,12 @@ typedef struct visum_denoise_options {
     /* The standard deviation of the noise, in the image's own units: about 5 for a little grain in
      * an 8-bit photo, 25 for a lot. Negative, the default, means that it is estimated. */
     double sigma;
+    /* For a part of a photo: the least and the greatest sample of the whole, alpha aside. With that
+     * and a sigma, a part that starts on an even row has the bytes of the whole, but for 16 pixels
+     * along the cuts. Empty by default. */
+    visum_list range;
+    int32_t gray; /* with a range: nonzero says that the whole photo's three colours are equal */
+    uint32_t reserved2;
 } visum_denoise_options;
 
 VISUM_API void visum_denoise_init(visum_denoise_options *options, size_t size);

@@ -241,6 +241,28 @@ PyObject *module_bind(PyObject *Py_UNUSED(module), PyObject *args)
     return function;
 }
 
+/* reach(function, arguments): of a function that this file has made, with those by name. */
+PyObject *module_reach(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *function = NULL, *named = NULL, *key = NULL, *value = NULL;
+    if (!PyArg_ParseTuple(args, "O!O!", &PyCFunction_Type, &function, &PyDict_Type, &named))
+        return NULL;
+    if (PyCFunction_GetFunction(function) != METHOD(call_operation))
+        return PyErr_Format(PyExc_TypeError, "%R is no operation", function);
+    const binding *bound = PyModule_GetState(PyCFunction_GetSelf(function));
+    option_values options = {0};
+    arguments given = {.options = &options};
+    visum_op_init_options(bound->op, &options.data, bound->op->options_size);
+    bool ok = true;
+    for (Py_ssize_t at = 0; ok && PyDict_Next(named, &at, &key, &value);)
+        ok = set_keyword(bound, &given, 0, key, value);
+    int64_t reach = -1;
+    ok = ok && succeeded(visum_op_reach(bound->op, bound->op->options_size ? &options.data : NULL,
+                                        &reach));
+    Py_XDECREF(options.lists);
+    return ok ? PyLong_FromLongLong(reach) : NULL;
+}
+
 /* expression(text): a function whose keywords are the variables. */
 PyObject *module_expression(PyObject *Py_UNUSED(module), PyObject *args)
 {

@@ -135,6 +135,7 @@ static PyMethodDef functions[] = {
     {"expression", module_expression, METH_VARARGS, NULL},
     {"cascade", module_cascade, METH_VARARGS, NULL},
     {"video", module_video, METH_NOARGS, NULL},
+    {"reach", module_reach, METH_VARARGS, NULL},
     {"bind", module_bind, METH_VARARGS, NULL},
     {"release_finished", module_release_finished, METH_NOARGS, NULL},
     {NULL},

@@ -356,5 +356,6 @@ PyObject *module_expression(PyObject *module, PyObject *args);
 PyObject *module_cascade(PyObject *module, PyObject *args);
 PyObject *module_video(PyObject *module, PyObject *unused);
 PyObject *module_bind(PyObject *module, PyObject *args);
+PyObject *module_reach(PyObject *module, PyObject *args);
 
 #endif

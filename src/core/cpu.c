@@ -1,11 +1,8 @@
 #include "core/cpu.h"
 
-#include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -91,63 +88,4 @@ visum_cpu_level visum_cpu_default_level(void)
         visum_report(VISUM_LOG_WARNING, "VISUM_CPU=%s is ignored: it is not a level such as %s",
                      name, level_names[supported]);
     return cap < supported ? cap : supported;
-}
-
-/* Reads the first line of a file that starts with `prefix`, without the prefix and the newline. */
-static bool read_line(const char *path, const char *prefix, char line[PATH_MAX])
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    const size_t length = strlen(prefix);
-    bool found = false;
-    while (!found && fgets(line, PATH_MAX, file))
-        found = strncmp(line, prefix, length) == 0;
-    fclose(file);
-    if (found) {
-        line[strcspn(line, "\n")] = 0;
-        memmove(line, line + length, strlen(line + length) + 1);
-    }
-    return found;
-}
-
-/* "max" and -1 both mean that there is no quota. */
-static int64_t processors_in_quota(const char *quota, const char *period)
-{
-    const int64_t allowed = strtoll(quota, NULL, 10), every = strtoll(period, NULL, 10);
-    return allowed > 0 && every > 0 ? visum_div_up(allowed, every) : INT_MAX;
-}
-
-static int64_t cgroup_v1_limit(void)
-{
-    char quota[PATH_MAX], period[PATH_MAX];
-    if (!read_line("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "", quota) ||
-        !read_line("/sys/fs/cgroup/cpu/cpu.cfs_period_us", "", period))
-        return INT_MAX;
-    return processors_in_quota(quota, period);
-}
-
-/* Any ancestor of our group may hold the quota. */
-static int64_t cgroup_v2_limit(void)
-{
-    char group[PATH_MAX], path[PATH_MAX + 32], line[PATH_MAX];
-    int64_t limit = INT_MAX;
-    if (!read_line("/proc/self/cgroup", "0::", group))
-        return limit;
-    for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
-        *end = 0;
-        snprintf(path, sizeof path, "/sys/fs/cgroup%s/cpu.max", group);
-        if (read_line(path, "", line))
-            limit = visum_min(limit, processors_in_quota(line, line + strcspn(line, " ")));
-    }
-    return limit;
-}
-
-int visum_cpu_count(void)
-{
-    cpu_set_t allowed;
-    const int64_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                              ? CPU_COUNT(&allowed)
-                              : sysconf(_SC_NPROCESSORS_ONLN);
-    return (int)visum_clamp(count, 1, visum_min(cgroup_v1_limit(), cgroup_v2_limit()));
 }

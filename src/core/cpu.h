@@ -32,9 +32,6 @@ visum_cpu_level visum_cpu_default_level(void);
 /* Whether memory that is read in order comes sooner if it is asked for. On AMD's it comes later. */
 bool visum_cpu_gains_by_prefetch(void);
 
-/* How many processors affinity and the cgroup quota give this process. */
-int visum_cpu_count(void);
-
 void visum_cpu_model(char *text, size_t size);
 
 #endif

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include <visum/device.h>
 
 #include "core/status.h"
+#include "core/system.h"
 
 static visum_status unknown_name(const char *name)
 {
@@ -84,7 +84,7 @@ static void describe_cpu(visum_device_info *info, visum_cpu_level level)
 {
     info->gpu = -1;
     info->processors = visum_threads();
-    info->memory_size = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    info->memory_size = visum_system_memory();
     snprintf(info->name, sizeof info->name, "cpu");
     snprintf(info->architecture, sizeof info->architecture, "%s", visum_cpu_level_name(level));
     visum_cpu_model(info->model, sizeof info->model);

@@ -5,6 +5,7 @@
 
 #include "core/image.h"
 #include "core/status.h"
+#include "core/system.h"
 #include "cuda/context.h"
 
 static visum_status out_of_host_memory(size_t size)
@@ -38,15 +39,17 @@ static visum_status allocate_pageable(const visum_allocator *self, size_t size, 
 {
     (void)self;
     VISUM_TRY(visum_check_request(size, alignment, block));
-    if (posix_memalign(block, alignment < sizeof(void *) ? sizeof(void *) : alignment, size))
+    void *made = visum_allocate_aligned(size, alignment);
+    if (!made)
         return out_of_host_memory(size);
+    *block = made;
     return VISUM_OK;
 }
 
 static visum_status release_pageable(const visum_allocator *self, void *block)
 {
     (void)self;
-    free(block);
+    visum_free_aligned(block);
     return VISUM_OK;
 }
 

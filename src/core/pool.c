@@ -1,7 +1,6 @@
 #include "core/pool.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -10,6 +9,7 @@
 #include "core/cpu.h"
 #include "core/portable.h"
 #include "core/status.h"
+#include "core/system.h"
 
 /* Some tens of microseconds: enough to catch the next pass of an operation without a system call.
  */
@@ -116,20 +116,7 @@ static void reset_in_child(void)
 
 static void install_fork_handler(void)
 {
-    pthread_atfork(NULL, NULL, reset_in_child);
-}
-
-static void start_helpers(int wanted)
-{
-    /* Helpers inherit the mask, so the program's signals reach only its own threads. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    for (pthread_t thread;
-         pool.helpers < wanted && pthread_create(&thread, NULL, helper_main, NULL) == 0;
-         pool.helpers++)
-        pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    visum_at_fork(NULL, NULL, reset_in_child);
 }
 
 static void post(task *work)
@@ -137,8 +124,8 @@ static void post(task *work)
     pthread_once(&fork_handler_once, install_fork_handler);
     pthread_mutex_lock(&pool.lock);
     const int wanted = work->workers - 1;
-    if (pool.helpers < wanted)
-        start_helpers(wanted);
+    while (pool.helpers < wanted && visum_start_helper(helper_main))
+        pool.helpers++;
     const bool wants_all = wanted >= pool.helpers;
     work->next = pool.tasks;
     pool.tasks = work;

@@ -98,7 +98,21 @@ VISUM_INLINE float visum_fmaxf(float a, float b)
 /* Baseline x86-64 must emulate it, slowly. */
 VISUM_INLINE float visum_fmaf(float a, float b, float c)
 {
+#if defined(_WIN32) && !defined(__FMA__)
+    /* MinGW's rounds wrongly. The product is exact in a double, and a sum that is not is moved to
+     * its odd neighbour, after which rounding it again does no harm. */
+    const double product = (double)a * b, sum = product + c, part = sum - product,
+                 error = (product - (sum - part)) + (c - part);
+    union {
+        double real;
+        uint64_t bits;
+    } odd = {sum};
+    if (error < 0 || error > 0)
+        odd.bits = (odd.bits - ((error < 0) != (sum < 0))) | 1;
+    return (float)odd.real;
+#else
     return VISUM_MATH(fmaf)(a, b, c);
+#endif
 }
 
 VISUM_INLINE bool visum_is_finite(double x)

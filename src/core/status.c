@@ -1,4 +1,5 @@
 #include "core/status.h"
+#include "core/system.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -65,7 +66,7 @@ static void release_logger(void)
 
 static void guard_logger_at_fork(void)
 {
-    pthread_atfork(acquire_logger, release_logger, release_logger);
+    visum_at_fork(acquire_logger, release_logger, release_logger);
 }
 
 static void lock_logger(void)

@@ -1,19 +1,15 @@
 #include "cuda/driver.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include <visum/device.h>
 
 #include "core/status.h"
+#include "core/system.h"
 #include "cuda/memory.h"
 #include "cuda/module.h"
-
-/* The unversioned name may be missing, or may be the toolkit's stub. */
-static const char library_name[] = "libcuda.so.1";
 
 /* The first with stream-ordered memory pools. */
 enum { OLDEST_DRIVER = 11020 };
@@ -58,8 +54,9 @@ static const char *explain(cu_result result)
     case VCUDA_ERROR_NOT_INITIALIZED:
         return "the driver would not start, as happens after a fork from a process that used CUDA";
     case VCUDA_ERROR_STUB_LIBRARY:
-        return "libcuda.so.1 is the toolkit's stub, not the driver; take its folder off the "
-               "library path";
+        return VISUM_DRIVER_LIBRARY
+            " is the toolkit's stub, not the driver; take its folder off the "
+            "library path";
     case VCUDA_ERROR_NO_DEVICE:
         return "the NVIDIA driver finds no GPU, or CUDA_VISIBLE_DEVICES hides them all";
     case VCUDA_ERROR_JIT_COMPILER_NOT_FOUND:
@@ -106,7 +103,7 @@ static bool succeeded(cu_result result, const char *call)
 
 static bool resolve(void *library, const char *symbol, void *field)
 {
-    void *address = dlsym(library, symbol);
+    void *address = visum_find_symbol(library, symbol);
     memcpy(field, &address, sizeof address);
     return address;
 }
@@ -151,7 +148,8 @@ static bool start_driver(void *library)
                      oldest % 1000 / 10);
     else if (missing)
         visum_append(driver.problem, sizeof driver.problem,
-                     "%s has no %s, so it is not a whole NVIDIA driver", library_name, missing);
+                     "%s has no %s, so it is not a whole NVIDIA driver", VISUM_DRIVER_LIBRARY,
+                     missing);
     return !driver.problem[0];
 }
 
@@ -205,21 +203,22 @@ static void note_fork(void)
 
 static void load_driver(void)
 {
-    driver.gpu_present = access("/dev/nvidiactl", F_OK) == 0;
+    driver.gpu_present = visum_system_has_gpu();
     if (!visum_ptx_architecture) {
         visum_append(driver.problem, sizeof driver.problem, "this build of visum is for CPUs only");
         return;
     }
-    void *library = dlopen(library_name, RTLD_NOW | RTLD_LOCAL);
+    char cause[sizeof driver.problem];
+    void *library = visum_open_library(VISUM_DRIVER_LIBRARY, cause, sizeof cause);
     if (!library) {
         visum_append(driver.problem, sizeof driver.problem, "no NVIDIA driver was found (%s)",
-                     dlerror());
+                     cause);
         return;
     }
     driver.gpu_present = true;
     if (!start_driver(library))
         return;
-    pthread_atfork(NULL, NULL, note_fork);
+    visum_at_fork(NULL, NULL, note_fork);
     list_gpus();
 }
 

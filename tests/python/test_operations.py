@@ -136,7 +136,10 @@ def test_every_operation_is_a_documented_function():
 
 def test_signatures_give_the_defaults():
     common = "out=None, device=None, stream=None, layout=None"
-    assert str(inspect.signature(visum.denoise)) == f"(image, *, sigma=None, {common})"
+    assert (
+        str(inspect.signature(visum.denoise))
+        == f"(image, *, sigma=None, range=None, gray=False, {common})"
+    )
     assert str(inspect.signature(visum.mean_stddev)) == f"(image, mask=None, *, {common})"
     parameters = inspect.signature(visum.nlmeans).parameters
     defaults = {name: each.default for name, each in parameters.items() if name != "image"}

@@ -223,10 +223,10 @@ static void check_floats(const lanes *a, const lanes *b, const lanes *c)
         EXPECT(same_float(vf32_max(x, y)[i], x[i] > y[i] ? x[i] : y[i]));
         EXPECT(same_float(vf32_sqrt(x)[i], sqrtf(x[i])));
         EXPECT(same_float(vf32_abs(x)[i], fabsf(x[i])));
-        EXPECT(same_float(vf32_fma(x, y, z)[i], fmaf(x[i], y[i], z[i])));
+        EXPECT(same_float(vf32_fma(x, y, z)[i], visum_fmaf(x[i], y[i], z[i])));
         /* The product lies halfway between two floats, so that a tiny z decides. */
         EXPECT(same_float(vf32_fma(vf32_splat(4097), vf32_splat(4097), z * 0x1p-60F)[i],
-                          fmaf(4097, 4097, z[i] * 0x1p-60F)));
+                          visum_fmaf(4097, 4097, z[i] * 0x1p-60F)));
         EXPECT(same_float(fits[i], fabsf(x[i]) < 0x1p31F ? x[i] : 0));
         EXPECT(vs32_round(fits)[i] == lrintf(fits[i]));
         EXPECT(vs32_truncate(fits)[i] == (int32_t)fits[i]);

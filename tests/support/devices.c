@@ -1,11 +1,14 @@
 #include "support/devices.h"
 
+#ifndef _WIN32
 #include <dlfcn.h>
+#endif
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/cpu.h"
+#include "core/system.h"
 
 enum { MAX_GPUS = 2, MAX_DEVICES = VISUM_CPU_LEVELS + MAX_GPUS };
 
@@ -60,8 +63,12 @@ const char *const *test_devices(void)
 
 static void *find_in_driver(const char *symbol)
 {
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    return driver ? dlsym(driver, symbol) : NULL;
+#ifdef _WIN32
+    void *driver = visum_open_library(VISUM_DRIVER_LIBRARY, NULL, 0);
+#else
+    void *driver = dlopen(VISUM_DRIVER_LIBRARY, RTLD_NOW | RTLD_NOLOAD);
+#endif
+    return driver ? visum_find_symbol(driver, symbol) : NULL;
 }
 
 standin_control *standin(void)

@@ -2,10 +2,15 @@
 
 #include <stdlib.h>
 #include <string.h>
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <sys/mman.h>
+#endif
 
 #include "core/call.h"
 #include "core/memory.h"
+#include "core/system.h"
 #include "support/devices.h"
 #include "support/poison.h"
 
@@ -32,6 +37,31 @@ static size_t mapping_size(const guarded_image *guarded)
     return (size_t)guarded->where.size + 2 * (size_t)GUARD_BYTES;
 }
 
+/* NULL on failure. */
+static uint8_t *map_between_guards(const guarded_image *guarded)
+{
+    const size_t size = (size_t)guarded->where.size;
+#ifdef _WIN32
+    uint8_t *guard = VirtualAlloc(NULL, mapping_size(guarded), MEM_RESERVE, PAGE_NOACCESS);
+    return guard ? VirtualAlloc(guard + GUARD_BYTES, size, MEM_COMMIT, PAGE_READWRITE) : NULL;
+#else
+    uint8_t *guard =
+        mmap(NULL, mapping_size(guarded), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return guard == MAP_FAILED || mprotect(guard + GUARD_BYTES, size, PROT_READ | PROT_WRITE)
+               ? NULL
+               : guard + GUARD_BYTES;
+#endif
+}
+
+static void unmap(const guarded_image *guarded)
+{
+#ifdef _WIN32
+    VirtualFree(guarded->block - GUARD_BYTES, 0, MEM_RELEASE);
+#else
+    munmap(guarded->block - GUARD_BYTES, mapping_size(guarded));
+#endif
+}
+
 static uint8_t *allocate_block(const guarded_image *guarded)
 {
     const size_t size = (size_t)guarded->where.size;
@@ -41,11 +71,10 @@ static uint8_t *allocate_block(const guarded_image *guarded)
         must(allocator->allocate(allocator, size, VISUM_MAX_ALIGNMENT, &block));
         return block;
     }
-    uint8_t *guard =
-        mmap(NULL, mapping_size(guarded), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (guard == MAP_FAILED || mprotect(guard + GUARD_BYTES, size, PROT_READ | PROT_WRITE))
+    uint8_t *block = map_between_guards(guarded);
+    if (!block)
         must(visum_set_error(VISUM_ERROR_OUT_OF_MEMORY, "cannot map %zu bytes", size));
-    return guard + GUARD_BYTES;
+    return block;
 }
 
 static bool sanitizer_sees(const guarded_image *guarded)
@@ -125,7 +154,7 @@ bool guarded_read(const guarded_image *guarded, const visum_image *contents)
         copy_elements(&initial, &now);
     }
     const bool intact = memcmp(bytes, guarded->initial, (size_t)guarded->where.size) == 0;
-    free(bytes);
+    visum_free_aligned(bytes);
     return intact;
 }
 
@@ -135,11 +164,11 @@ void guarded_destroy(guarded_image *guarded)
         return;
     allow_gaps(guarded);
     if (guarded->image.memory == VISUM_MEMORY_PAGEABLE) {
-        munmap(guarded->block - GUARD_BYTES, mapping_size(guarded));
+        unmap(guarded);
     } else {
         const visum_allocator *allocator = allocator_for(guarded->stream, guarded->image.memory);
         must(allocator->release(allocator, guarded->block));
     }
-    free(guarded->initial);
+    visum_free_aligned(guarded->initial);
     *guarded = (guarded_image){0};
 }

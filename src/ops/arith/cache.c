@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/memory.h"
+#include "core/system.h"
 #include "ops/arith/program.h"
 
 enum { CACHED_PROGRAMS = 512 };
@@ -39,7 +40,7 @@ static void unlock(void)
 
 static void guard_at_fork(void)
 {
-    pthread_atfork(acquire_lock, unlock, unlock);
+    visum_at_fork(acquire_lock, unlock, unlock);
 }
 
 static void lock(void)

@@ -488,18 +488,15 @@ char *visum_program_ptx(const program *code, access_kind access)
 {
     kernel *k = calloc(1, sizeof *k);
     reg *values = calloc((size_t)code->node_count, sizeof *values);
-    char *body = NULL, *text = NULL;
-    size_t size = 0;
-    FILE *stream = k && values ? open_memstream(&body, &size) : NULL;
-    if (stream) {
-        k->w = (writer){stream, code, 0, values};
+    char *text = NULL;
+    if (k && values) {
+        k->w = (writer){calloc(1, 1), 0, 1, code, 0, values};
         k->access = access;
         k->run = code->run_length;
         write_body(k);
-        const bool failed = ferror(stream);
-        text = fclose(stream) || failed ? NULL : wrap_body(k, body);
+        text = k->w.text ? wrap_body(k, k->w.text) : NULL;
+        free(k->w.text);
     }
-    free(body);
     free(values);
     free(k);
     return text;

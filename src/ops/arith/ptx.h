@@ -12,7 +12,8 @@ typedef struct reg {
 } reg;
 
 typedef struct writer {
-    FILE *text;
+    char *text; /* NULL once there has been no memory for it */
+    size_t length, capacity;
     const program *code;
     int registers;
     reg *values; /* by node, for the pixel in hand */

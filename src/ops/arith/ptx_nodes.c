@@ -2,28 +2,59 @@
  */
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdlib.h>
 
 #include "ops/arith/ptx.h"
+
+VISUM_PRINTF(2, 0)
+static void append_list(writer *w, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    const size_t room = w->capacity - w->length,
+                 added =
+                     w->text ? (size_t)vsnprintf(w->text + w->length, room, format, arguments) : 0;
+    if (w->text && added >= room) {
+        w->capacity = 2 * (w->length + added);
+        char *larger = realloc(w->text, w->capacity);
+        if (larger)
+            vsnprintf(larger + w->length, added + 1, format, again);
+        else
+            free(w->text);
+        w->text = larger;
+    }
+    w->length += added;
+    va_end(again);
+}
+
+VISUM_PRINTF(2, 3)
+static void append(writer *w, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append_list(w, format, arguments);
+    va_end(arguments);
+}
 
 void visum_ptx_line(writer *w, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(w->text, format, arguments);
+    append_list(w, format, arguments);
     va_end(arguments);
-    fputc('\n', w->text);
+    append(w, "\n");
 }
 
 reg visum_ptx_op(writer *w, char kind, const char *instruction, const char *format, ...)
 {
     reg made;
     snprintf(made.name, sizeof made.name, "%%%c%d", kind, w->registers++);
-    fprintf(w->text, "%s %s, ", instruction, made.name);
+    append(w, "%s %s, ", instruction, made.name);
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(w->text, format, arguments);
+    append_list(w, format, arguments);
     va_end(arguments);
-    fputs(";\n", w->text);
+    append(w, ";\n");
     return made;
 }
 

@@ -2,13 +2,13 @@
 /* NOLINTBEGIN(misc-no-recursion) */
 #include "ops/arith/syntax.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/memory.h"
+#include "core/system.h"
 
 /* After an error it stands at an empty text, so every rule ends by itself. */
 typedef struct parser {
@@ -126,12 +126,9 @@ static bool is_digit(char c)
 
 static int parse_number(parser *p)
 {
-    /* The program's locale may have a decimal comma. glibc allocates nothing for this one. */
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     char *end = NULL, *whole_end = NULL;
-    term number = {.position = position_of(p), .real = strtod_l(p->at, &end, plain)};
-    number.whole = strtoll_l(p->at, &whole_end, p->at[1] == 'x' ? 16 : 10, plain);
-    freelocale(plain);
+    term number = {.position = position_of(p), .real = visum_parse_real(p->at, &end)};
+    number.whole = strtoll(p->at, &whole_end, p->at[1] == 'x' ? 16 : 10);
     number.kind = whole_end == end && number.real < 0x1p63 ? TERM_WHOLE : TERM_REAL;
     advance(p, (size_t)(end - p->at));
     return add(p, number);

@@ -9,9 +9,16 @@
 extern const visum_module visum_module_denoise;
 
 denoise_args visum_plan_denoise(visum_call *call, const visum_image *src, const visum_image *dst,
-                                double sigma)
+                                const visum_denoise_options *options)
 {
-    const noise_args survey = visum_plan_noise(call, src);
+    const double sigma = options->sigma;
+    noise_args survey = visum_plan_noise(call, src);
+    if (options->range.count) {
+        survey.is_part = true;
+        survey.is_gray = options->gray;
+        survey.min = (float)options->range.values[0] + 0.0F;
+        survey.max = (float)options->range.values[1] + 0.0F;
+    }
     visum_measure_noise(call, &survey);
     denoise_args args = {.src = survey.src,
                          .levels = survey.levels,
@@ -57,14 +64,40 @@ void visum_run_denoise(visum_call *call, const denoise_args *args)
 
 static void denoise(visum_call *call)
 {
-    const visum_denoise_options *options = call->options;
-    const denoise_args args = visum_plan_denoise(call, call->in, call->out, options->sigma);
+    const denoise_args args = visum_plan_denoise(call, call->in, call->out, call->options);
     visum_run_denoise(call, &args);
 }
 
-static const visum_option denoise_options[] = {SIGMA_OPTION(visum_denoise_options)};
+static visum_status check(const visum_image *const *inputs, const void *given)
+{
+    const visum_denoise_options *options = given;
+    const visum_list *range = &options->range;
+    (void)inputs;
+    if (range->count && (range->count != 2 || range->values[0] > range->values[1]))
+        return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "range must be two numbers, the lesser first");
+    if (options->gray && !range->count)
+        return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "gray is for a part of a photo, and needs a range");
+    return VISUM_OK;
+}
 
-static const char *const denoise_trials[] = {"sigma=-1", "sigma=0..80", NULL};
+/* The guide's, and that of a block of 8 which is rounded to pairs of rows. */
+static int64_t reach(const void *given)
+{
+    const visum_denoise_options *options = given;
+    return options->sigma >= 0 && options->range.count ? GUIDE_REACH_X + 8 : -1;
+}
+
+static const visum_option denoise_options[] = {
+    SIGMA_OPTION(visum_denoise_options),
+    {"range", "for a part of a photo: the least and the greatest sample of the whole",
+     VISUM_OPTION_LIST, offsetof(visum_denoise_options, range), .min = -MEASUREMENT_LIMIT,
+     .max = MEASUREMENT_LIMIT},
+    {"gray", "with a range: the three colours are equal in the whole photo", VISUM_OPTION_SWITCH,
+     offsetof(visum_denoise_options, gray), .max = 1},
+};
+
+static const char *const denoise_trials[] = {"sigma=-1 gray=0", "sigma=0..80 gray=0",
+                                             "sigma=0..80 range=0,200..255", NULL};
 
 static const visum_bench_case denoise_bench[] = {
     {"3 channels", VISUM_U8, 1920, 1080, 3, 1, .gpu_target = 3000, .cpu_target = 1},
@@ -80,7 +113,7 @@ const visum_op_def visum_op_def_denoise = {
                         "later releases may give other bytes.",
              .input_count = 1,
              .output_count = 1,
-             .option_count = 1,
+             .option_count = VISUM_COUNT(denoise_options),
              .options_size = sizeof(visum_denoise_options)},
     .inputs = {{.name = "src",
                 .help = "the photo: gray or RGB, with or without alpha",
@@ -89,6 +122,8 @@ const visum_op_def visum_op_def_denoise = {
                 .max_channels = 4}},
     .outputs = {{.name = "dst", .help = "the photo without its noise"}},
     .options = denoise_options,
+    .check = check,
+    .reach = reach,
     .reference = denoise,
     .cpu = denoise,
     .gpu = denoise,

@@ -2,6 +2,8 @@
 #ifndef VISUM_OPS_DENOISE_DENOISE_HOST_H
 #define VISUM_OPS_DENOISE_DENOISE_HOST_H
 
+#include <visum/denoise.h>
+
 #include "ops/denoise/blend.h"
 #include "ops/denoise/estimate_noise.h"
 #include "simd/dispatch.h"
@@ -21,7 +23,7 @@ enum {
 
 /* Measures the photos, which a given sigma needs too for their range, and takes the scratch. */
 denoise_args visum_plan_denoise(visum_call *call, const visum_image *src, const visum_image *dst,
-                                double sigma);
+                                const visum_denoise_options *options);
 void visum_run_denoise(visum_call *call, const denoise_args *args);
 
 void visum_denoise_reference(const denoise_args *args);

@@ -64,7 +64,8 @@ static void blend(visum_call *call, blend_args *args)
 static void denoise_frame(visum_call *call, const frame_window *window, double sigma)
 {
     const visum_image *src = &window->src;
-    denoise_args first = visum_plan_denoise(call, src, &window->dst, sigma);
+    denoise_args first =
+        visum_plan_denoise(call, src, &window->dst, &(visum_denoise_options){.sigma = sigma});
     if (window->frames.batch == 1) {
         visum_run_denoise(call, &first);
         return;

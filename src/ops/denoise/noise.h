@@ -42,6 +42,9 @@ typedef struct noise_args {
     noise_block *blocks;
     noise_level *levels;
     visum_view sigma; /* if it has data, it gets each estimate as a double */
+    /* Of the whole, if the photo is a part. */
+    bool is_part, is_gray;
+    float min, max;
 } noise_args;
 
 /* Squares of larger floats could overflow. Like NaN and the infinities, they count as 0. */
@@ -273,6 +276,11 @@ VISUM_INLINE void conclude(const noise_args *args, int64_t image, noise_totals t
 {
     const float luma = visum_sqrtf(visum_float_from_bits(luma_key << KEY_SHIFT));
     const float chroma = visum_sqrtf(visum_float_from_bits(chroma_key << KEY_SHIFT));
+    if (args->is_part) {
+        totals.min = args->min;
+        totals.max = args->max;
+        totals.has_colour = !args->is_gray;
+    }
     const lanes white = white_or_zero(lanes_splat(totals.max));
     noise_level level = {luma, totals.min, totals.max, lane_of(&white, 0) != 0,
                          args->src.planes == 3 && !totals.has_colour};

@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "core/status.h"
+#include "core/system.h"
 #include "ops/detect/model.h"
 
 static const char *const usual_folders[] = {"/usr/local/share/opencv4", "/usr/share/opencv4",
@@ -42,9 +43,9 @@ static bool look_in(char path[PATH_MAX], const char *folder, int length, const c
 
 static visum_status look_up(char path[PATH_MAX], const char *name)
 {
-    const char *own = secure_getenv("VISUM_CASCADE_PATH");
-    for (const char *at = own; at && *at; at += *at == ':') {
-        const size_t length = strcspn(at, ":");
+    const char *own = visum_trusted_variable("VISUM_CASCADE_PATH");
+    for (const char *at = own; at && *at; at += *at == *VISUM_BETWEEN_PATHS) {
+        const size_t length = strcspn(at, VISUM_BETWEEN_PATHS);
         if (look_in(path, at, (int)length, name))
             return VISUM_OK;
         at += length;

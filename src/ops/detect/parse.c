@@ -2,7 +2,6 @@
  * so the code is straight. Lists are counted: like OpenCV, we ignore the counts that a file states.
  */
 #include <float.h>
-#include <locale.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,13 +10,13 @@
 
 #include "core/memory.h"
 #include "core/status.h"
+#include "core/system.h"
 #include "ops/detect/model.h"
 #include "ops/detect/xml.h"
 
 typedef struct reader {
     cascade_model *model;
     const char *name;
-    locale_t plain; /* the program's own may have a decimal comma */
     visum_status status;
     model_node *features; /* of the new format */
     int32_t feature_count;
@@ -102,7 +101,7 @@ static double next_number(reader *in, cursor *text)
     if (!has_more(text))
         refuse(in, VISUM_ERROR_FORMAT, text->line, "<%.40s> has too few numbers",
                text->element->name);
-    const double number = strtod_l(text->at, &end, in->plain);
+    const double number = visum_parse_real(text->at, &end);
     if (end == text->at || (*end && !is_space(*end)) || !(fabs(number) <= FLT_MAX))
         refuse(in, VISUM_ERROR_FORMAT, text->line, "'%.*s' is not a finite number",
                (int)fmin((double)strcspn(text->at, " \t\r\n"), 40), text->at);
@@ -375,11 +374,9 @@ static void read_document(reader *in, const xml_element *root)
 visum_status visum_parse_cascade(cascade_model *model, char *text, size_t size, const char *name)
 {
     xml_document document;
-    reader in = {model, name, newlocale(LC_ALL_MASK, "C", (locale_t)0),
-                 visum_parse_xml(&document, text, size, name)};
+    reader in = {model, name, visum_parse_xml(&document, text, size, name)};
     if (in.status >= 0)
         read_document(&in, document.root);
-    freelocale(in.plain);
     visum_free_xml(&document);
     return in.status;
 }

@@ -7,6 +7,7 @@
 
 #include "core/memory.h"
 #include "core/status.h"
+#include "core/system.h"
 
 void visum_free_xml(xml_document *document)
 {
@@ -78,9 +79,10 @@ static void add_text(void *context, const char *text, int length)
 static void blank_out(char *text, size_t size, const char *opening, const char *closing)
 {
     const char *end = text + size;
-    while ((text = memmem(text, (size_t)(end - text), opening, strlen(opening)))) {
+    while ((text = visum_find_bytes(text, (size_t)(end - text), opening, strlen(opening)))) {
         const char *inside = text + strlen(opening),
-                   *last = memmem(inside, (size_t)(end - inside), closing, strlen(closing));
+                   *last =
+                       visum_find_bytes(inside, (size_t)(end - inside), closing, strlen(closing));
         if (!last)
             return;
         for (last += strlen(closing); text < last; text++)

@@ -1,12 +1,10 @@
 #include "ops/flow/engine_session.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 #include "core/memory.h"
-
-static const char library_name[] = "libnvidia-opticalflow.so.1";
+#include "core/system.h"
 
 static struct {
     pthread_once_t once;
@@ -17,26 +15,27 @@ static struct {
 static void load_library(void)
 {
     char *problem = library.problem;
-    void *loaded = dlopen(library_name, RTLD_NOW | RTLD_LOCAL);
+    char cause[sizeof library.problem];
+    void *loaded = visum_open_library(VISUM_ENGINE_LIBRARY, cause, sizeof cause);
     if (!loaded) {
         visum_append(
             problem, sizeof library.problem,
             "the engine needs a part of NVIDIA's driver that cannot be loaded (%s); install its "
             "package, or give a container the driver capability 'video'",
-            dlerror());
+            cause);
         return;
     }
-    engine_version_function *ask_version =
-        __extension__(engine_version_function *) dlsym(loaded, "NvOFGetMaxSupportedApiVersion");
-    engine_table_function *fill =
-        __extension__(engine_table_function *) dlsym(loaded, "NvOFAPICreateInstanceCuda");
+    engine_version_function *ask_version = __extension__(engine_version_function *)
+        visum_find_symbol(loaded, "NvOFGetMaxSupportedApiVersion");
+    engine_table_function *fill = __extension__(engine_table_function *)
+        visum_find_symbol(loaded, "NvOFAPICreateInstanceCuda");
     uint32_t version = 0;
     if (!ask_version || !fill || ask_version(&version) || version < ENGINE_API_VERSION ||
         fill(ENGINE_API_VERSION, &library.call))
         visum_append(problem, sizeof library.problem,
                      "the engine needs version 2.0 of %s, which drivers have from 450.51 on; this "
                      "one is too old",
-                     library_name);
+                     VISUM_ENGINE_LIBRARY);
 }
 
 static visum_status check(const engine_session *session, engine_result result, const char *task)

@@ -1,0 +1,10 @@
+add_library(idle-driver SHARED idle_driver.c)
+set_target_properties(idle-driver PROPERTIES PREFIX "" OUTPUT_NAME nvcuda
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/idle)
+add_executable(test_dll test_dll.c)
+target_link_libraries(test_dll PRIVATE visum)
+add_dependencies(test_dll idle-driver)
+if(NOT VISUM_KERNEL_COMPILER STREQUAL none)
+    add_test(NAME test_dll COMMAND test_dll "nvcuda.dll: cannot be loaded")
+    add_test(NAME test_dll.driver COMMAND test_dll "finds no GPU" $<TARGET_FILE:idle-driver>)
+endif()
