@@ -72,6 +72,12 @@ def test_pictures_and_sound_carry_over(cli, kind, sound):
         assert after[1] - after[0] == pytest.approx(before[1] - before[0], abs=0.01)
 
 
+def test_sound_whose_time_stands_still_goes_into_an_mp4(cli):
+    source = make(f"{SOUND} -c:a flac -bsf:a setts=ts=min(TS\\,300) in.mkv")
+    succeeds(cli("copy", source, "-o", "out.mp4", *CPU))
+    assert sound_of("out.mp4") == sound_of(source)
+
+
 def test_tags_chapters_and_subtitles_carry_over(cli):
     Path("in.srt").write_text("1\n00:00:00,100 --> 00:00:00,500\nété\n", "utf-8")
     Path("tags").write_text(

@@ -8,6 +8,11 @@
 /* More than any encoder holds back. */
 enum { REMEMBERED_FRAMES = 256 };
 
+typedef struct stream_copy {
+    AVStream *stream; /* NULL if it is left out */
+    int64_t earliest; /* that its next packet may be */
+} stream_copy;
+
 typedef struct ffmpeg_writer {
     int descriptor;
     visum_video_format format;
@@ -18,7 +23,7 @@ typedef struct ffmpeg_writer {
     AVFrame *frame;
     frame_scaler scaler;
     ffmpeg_reader *source;
-    AVStream **copies; /* for each of the source's streams, or NULL */
+    stream_copy *copies; /* for each of the source's streams */
     unsigned copy_count;
     int64_t count;
     struct {
@@ -96,7 +101,8 @@ static int add_video(ffmpeg_writer *writer)
 
 static int copy_stream(ffmpeg_writer *writer, const AVStream *from)
 {
-    AVStream *to = writer->copies[from->index] = avformat_new_stream(writer->file, NULL);
+    AVStream *to = avformat_new_stream(writer->file, NULL);
+    writer->copies[from->index] = (stream_copy){to, INT64_MIN};
     if (!to || avcodec_parameters_copy(to->codecpar, from->codecpar) < 0)
         return AVERROR(ENOMEM);
     to->codecpar->codec_tag = 0;
@@ -137,7 +143,7 @@ static visum_status add_copies(ffmpeg_writer *writer, bool allow_loss)
     if (writer->source->has_alpha && !allow_loss)
         return set_error(VISUM_ERROR_SHAPE,
                          "the video has alpha, which visum does not keep; take it out first");
-    writer->copies = av_calloc(from->nb_streams, sizeof(AVStream *));
+    writer->copies = av_calloc(from->nb_streams, sizeof(stream_copy));
     int code = writer->copies ? copy_chapters(writer->file, from) : AVERROR(ENOMEM);
     for (; writer->copies && code >= 0 && writer->copy_count < from->nb_streams;
          writer->copy_count++) {
@@ -174,6 +180,7 @@ static int write_header(ffmpeg_writer *writer, bool can_seek)
     AVDictionary *options = NULL;
     if (!can_seek)
         av_dict_set(&options, "movflags", "frag_keyframe+empty_moov", 0);
+    writer->file->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL; /* for FLAC in MP4 */
     const int code = avformat_write_header(writer->file, &options);
     av_dict_free(&options);
     return code;
@@ -203,22 +210,29 @@ visum_status create_file(void **state, const video_target *target, const visum_v
     return status;
 }
 
+/* Recordings have packets whose time steps back a little, which no container takes. */
+static int write_copy(ffmpeg_writer *writer, stream_copy *copy, AVPacket *packet)
+{
+    av_packet_rescale_ts(packet, packet->time_base, copy->stream->time_base);
+    if (packet->dts != AV_NOPTS_VALUE) {
+        packet->dts = FFMAX(packet->dts, copy->earliest);
+        packet->pts = FFMAX(packet->pts, packet->dts);
+        copy->earliest = packet->dts + (copy->stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO);
+    }
+    packet->time_base = copy->stream->time_base;
+    packet->stream_index = copy->stream->index;
+    packet->pos = -1;
+    return av_interleaved_write_frame(writer->file, packet);
+}
+
 static int write_carried(ffmpeg_writer *writer)
 {
     int code = 0;
     for (AVPacket *packet; writer->source && code >= 0 && (packet = take_carried(writer->source));
-         av_packet_free(&packet)) {
-        const AVStream *to = (unsigned)packet->stream_index < writer->copy_count
-                                 ? writer->copies[packet->stream_index]
-                                 : NULL;
-        if (!to)
-            continue;
-        av_packet_rescale_ts(packet, packet->time_base, to->time_base);
-        packet->time_base = to->time_base;
-        packet->stream_index = to->index;
-        packet->pos = -1;
-        code = av_interleaved_write_frame(writer->file, packet);
-    }
+         av_packet_free(&packet))
+        if ((unsigned)packet->stream_index < writer->copy_count &&
+            writer->copies[packet->stream_index].stream)
+            code = write_copy(writer, &writer->copies[packet->stream_index], packet);
     return code;
 }
 
@@ -296,6 +310,6 @@ void destroy_file(void *state)
     avcodec_free_context(&writer->encoder);
     avformat_free_context(writer->file);
     free_io(&writer->io);
-    av_free((void *)writer->copies);
+    av_free(writer->copies);
     av_free(writer);
 }
