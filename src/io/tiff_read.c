@@ -171,7 +171,7 @@ static void unpack_row(const tiff_layout *layout, const uint8_t *from, void *to,
                        int64_t step)
 {
     const visum_type type = type_of(layout);
-    const uint32_t most = type == VISUM_F32 ? 1 : (1U << layout->bits) - 1,
+    const uint32_t most = type == VISUM_F32 || layout->bits < 2 ? 1 : (1U << layout->bits) - 1,
                    top = type == VISUM_U8 ? UINT8_MAX : UINT16_MAX;
     if (step == 1 &&
         (most == top || (layout->format == SAMPLEFORMAT_IEEEFP && layout->bits == 32))) {

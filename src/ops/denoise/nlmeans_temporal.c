@@ -1,6 +1,9 @@
 /* Non-local means whose candidates come from the neighbouring frames too. */
 #include "ops/denoise/nlmeans_host.h"
 
+/* With more, the greatest weight would have too few steps in 32 bits. */
+enum { MOST_CANDIDATES = 255 * 255 };
+
 static void filter_frames(visum_call *call, nlmeans_runner run)
 {
     const visum_nlmeans_temporal_options *given = call->options;
@@ -39,13 +42,11 @@ static visum_status plan(const visum_op_def *op, const visum_image *const *input
     VISUM_TRY(visum_nlmeans_check_strengths(inputs[0], &options->h_channels));
     if (inputs[0]->type == VISUM_U16 && options->norm != VISUM_NORM_L1)
         return VISUM_FAIL(VISUM_ERROR_TYPE, "src is u16, for which norm must be l1");
-    /* In 32 bits, the greatest weight would have too few steps. */
     const int64_t side = options->search | 1;
-    if (options->frames * side * side > 255 * 255)
-        return VISUM_FAIL(
-            VISUM_ERROR_LIMIT,
-            "%d frames with a search of %d give more candidates than the limit of 65025",
-            options->frames, options->search);
+    if (options->frames * side * side > MOST_CANDIDATES)
+        return VISUM_FAIL(VISUM_ERROR_LIMIT,
+                          "%d frames with a search of %d give more candidates than the limit of %d",
+                          options->frames, options->search, MOST_CANDIDATES);
     return plan_temporal(inputs[0], options->frames, options->index, outputs);
 }
 
