@@ -81,10 +81,11 @@ static void print_common_options(bool for_images)
                     make_phrase("Default: %d", visum_write_defaults().quality).text);
         print_entry("--codec NAME", "One of FFmpeg's encoders, for a video",
                     "Default: libx264, or what suits the format");
-        print_entry("--allow-loss",
-                    "Do without the alpha, colour, depth or sound that the format cannot hold, or "
-                    "the rest of a damaged video, rather than refuse",
-                    NULL);
+        print_entry(
+            "--allow-loss",
+            "Do without the alpha, colour, depth or subtitles that the format cannot hold, or "
+            "the rest of a damaged video, rather than refuse",
+            NULL);
         print_entry("--strip", "Leave out a photo's metadata and colour profile", NULL);
         print_entry("--skip-existing", "Pass over an input whose output is there already", NULL);
     }

@@ -127,7 +127,7 @@ static visum_status check_folder(const command *cmd)
 static visum_status run_tasks(command *cmd, task_list *list)
 {
     if (list->left_out)
-        print_message("", make_phrase("left out %zu file%s whose name is not a photo's",
+        print_message("", make_phrase("left out %zu file%s without a photo's extension",
                                       list->left_out, list->left_out == 1 ? "" : "s")
                               .text);
     if (cmd->skips_existing)

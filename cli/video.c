@@ -12,12 +12,16 @@ visum_status add_image(video_job *video, visum_image *image, const visum_image *
     return VISUM_OK;
 }
 
+static bool takes_u16(const job *work)
+{
+    return visum_op_input(work->cmd->op, work->video_input)->types >> VISUM_U16 & 1;
+}
+
 visum_image picture_shape(const video_job *video)
 {
     const command *cmd = video->work->cmd;
     const visum_operand *input = visum_op_input(cmd->op, video->work->video_input);
-    const bool is_deep = video->in.bits > 8 && (input->types >> VISUM_U16 & 1 ||
-                                                (only_output(cmd) && !cmd->write.allow_loss)),
+    const bool is_deep = video->in.bits > 8 && takes_u16(video->work),
                is_gray = input->max_channels == 1 ||
                          (video->in.layout == VISUM_VIDEO_GRAY && input->min_channels < 3);
     return visum_image_wrap(NULL, is_deep ? VISUM_U16 : VISUM_U8, video->in.width, video->in.height,
@@ -172,6 +176,17 @@ static visum_status check_for_video(const command *cmd)
     return VISUM_OK;
 }
 
+static visum_status check_depth(const video_job *video)
+{
+    const command *cmd = video->work->cmd;
+    if (video->in.bits == 8 || takes_u16(video->work) || !only_output(cmd) || cmd->write.allow_loss)
+        return VISUM_OK;
+    return visum_set_error(
+        VISUM_ERROR_TYPE,
+        "%s takes 8 bits, and the video has %d; --allow-loss does without the rest",
+        dashed(cmd->op->name).text, video->in.bits);
+}
+
 static bool writes_y4m(const command *cmd)
 {
     const char *output = only_output(cmd);
@@ -185,6 +200,7 @@ visum_status run_video(job *work)
     video_job video = {work, .in = {sizeof video.in}};
     TRY(name_inputs(work->cmd, check_for_video(work->cmd)));
     TRY(visum_video_describe(work->video, &video.in));
+    TRY(name_inputs(work->cmd, check_depth(&video)));
     TRY(take_device(work));
     video.stream = work->stream;
     video.out = video.in;

@@ -72,6 +72,29 @@ def test_pictures_and_sound_carry_over(cli, kind, sound):
         assert after[1] - after[0] == pytest.approx(before[1] - before[0], abs=0.01)
 
 
+@pytest.mark.parametrize(
+    ("source", "output", "codec"),
+    [
+        ("-c:a pcm_mulaw -ar 8000 in.avi", "out.mp4", "aac"),
+        ("-c:a pcm_alaw -ac 6 in.mov", "out.ts", "aac"),
+        ("-c:a aac -ac 2 in.mp4", "out.webm", "opus"),
+    ],
+)
+def test_sound_that_the_container_cannot_hold_is_converted(cli, source, output, codec):
+    def heard(path):
+        return np.frombuffer(ffmpeg(f"-i {path} -ac 1 -ar 8000 -f f32le -"), "<f4")
+
+    source = make(f"{SOUND} {source}")
+    succeeds(cli("copy", source, "-o", output, *CPU))
+    (_, before), (video, after) = probe(source)["streams"], probe(output)["streams"]
+    assert (after["codec_name"], after["channels"]) == (codec, before["channels"])
+    assert float(after["start_time"]) == pytest.approx(float(video["start_time"]), abs=0.03)
+    tone = heard(output)
+    assert len(tone) / 8000 == pytest.approx(0.8, abs=0.05)
+    assert abs(np.fft.rfft(tone, 8000)).argmax() == 440
+    assert tone.std() == pytest.approx(heard(source).std(), rel=0.1)
+
+
 def test_sound_whose_time_stands_still_goes_into_an_mp4(cli):
     source = make(f"{SOUND} -c:a flac -bsf:a setts=ts=min(TS\\,300) in.mkv")
     succeeds(cli("copy", source, "-o", "out.mp4", *CPU))
@@ -212,15 +235,16 @@ def test_odd_sizes_pipes_and_names_that_look_like_addresses(cli):
 @pytest.mark.parametrize(
     ("source", "options", "cause"),
     [
-        (f"{SOUND} -c:a pcm_mulaw in.mov", "", "cannot hold the video's audio in pcm_mulaw"),
+        ("-i in.srt in.mkv", "", "cannot hold the video's subtitle in ass"),
         ("-c:v ffv1 -pix_fmt yuva420p in.mkv", "", "alpha"),
         ("-c:v ffv1 -pix_fmt yuv420p10le in.mkv", "--codec mpeg4", "10 bits"),
     ],
 )
 def test_loss_needs_permission(cli, source, options, cause):
+    Path("in.srt").write_text("1\n00:00:00,100 --> 00:00:00,500\nhello\n")
     arguments = ("copy", make(source), "-o", "out.mp4", *options.split(), *CPU)
     fails(cli(*arguments), 1, cause, "--allow-loss")
-    assert len(listing()) == 2
+    assert len(listing()) == 3
     succeeds(cli(*arguments, "--allow-loss"))
     assert len(shown("out.mp4")) == 8
 

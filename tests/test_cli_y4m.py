@@ -115,6 +115,12 @@ def test_every_operation_with_one_image_in_and_out_takes_a_video(cli):
     assert {"denoise", "nlmeans-color", "resize", "canny", "clahe", "detect"} <= set(taken)
 
 
+def test_an_operation_on_bytes_needs_permission_for_a_deep_video(cli, piped):
+    video = make_y4m(panning(1, bits=10), "C420p10")
+    fails(cli("nlmeans-color", "-", "-o", "-", input=video), 1, "the video has 10; --allow-loss")
+    assert parse_y4m(piped("nlmeans-color --allow-loss", video))[0]["C"] == "420jpeg"
+
+
 def test_other_inputs_serve_every_frame(cli):
     frames = panning(3, 1, "mono")
     Path("in.y4m").write_bytes(make_y4m(frames, "Cmono"))

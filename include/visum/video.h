@@ -86,7 +86,7 @@ typedef struct visum_video_writer visum_video_writer;
 VISUM_API int32_t visum_names_video(const char *path, const visum_write_options *options);
 
 /* `source` is NULL, or a reader that has given no frame yet and outlives the writer: its sound,
- * subtitles, chapters and tags are then copied, into any format but Y4M. Where the format cannot
+ * subtitles, chapters and tags then carry over, into any format but Y4M. Where the format cannot
  * hold those or the depth, it refuses unless the options allow loss. A pipe with no name for a
  * format gets Y4M. */
 VISUM_API visum_status visum_video_create(visum_video_writer **writer, const char *path,

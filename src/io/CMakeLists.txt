@@ -26,7 +26,8 @@ target_link_libraries(visum-io-objects PRIVATE PkgConfig::codecs)
 
 # FFmpeg 5.1 or later. The module is found beside the library that loads it.
 if(VISUM_FFMPEG)
-    pkg_check_modules(ffmpeg IMPORTED_TARGET libavformat>=59.27 libavcodec libavutil libswscale)
+    pkg_check_modules(ffmpeg IMPORTED_TARGET libavformat>=59.27 libavcodec libavutil libswscale
+                      libswresample)
 endif()
 if(VISUM_FFMPEG AND ffmpeg_FOUND)
     file(GLOB sources CONFIGURE_DEPENDS ffmpeg/*.c)
@@ -36,7 +37,6 @@ if(VISUM_FFMPEG AND ffmpeg_FOUND)
     target_link_libraries(visum-ffmpeg PRIVATE PkgConfig::ffmpeg -pthread m)
     target_compile_definitions(visum-io-objects PRIVATE
                                VISUM_FFMPEG_MODULE="libvisum-ffmpeg-${PROJECT_VERSION}.so")
-    add_dependencies(visum-io-objects visum-ffmpeg)
     install(TARGETS visum-ffmpeg LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 else()
     message(STATUS "This build will have no video but Y4M, as it has no FFmpeg 5.1 or later")
@@ -52,3 +52,6 @@ visum_add_library(visum-io
     PKG_REQUIRES visum
     PKG_REQUIRES_PRIVATE ${codec_packages}
     PKG_LIBS -lm)
+if(TARGET visum-ffmpeg)
+    add_dependencies(visum-io visum-ffmpeg)
+endif()

@@ -1,4 +1,4 @@
-/* Writing: the frames through an encoder, and the source's other streams as they are. */
+/* Writing: the frames through an encoder, and the source's other streams beside them. */
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -9,8 +9,9 @@
 enum { REMEMBERED_FRAMES = 256 };
 
 typedef struct stream_copy {
-    AVStream *stream; /* NULL if it is left out */
-    int64_t earliest; /* that its next packet may be */
+    AVStream *stream;           /* NULL if it is left out */
+    int64_t earliest;           /* that its next packet may be */
+    sound_converter *converter; /* NULL if it goes as it is */
 } stream_copy;
 
 typedef struct ffmpeg_writer {
@@ -102,11 +103,16 @@ static int add_video(ffmpeg_writer *writer)
 static int copy_stream(ffmpeg_writer *writer, const AVStream *from)
 {
     AVStream *to = avformat_new_stream(writer->file, NULL);
-    writer->copies[from->index] = (stream_copy){to, INT64_MIN};
-    if (!to || avcodec_parameters_copy(to->codecpar, from->codecpar) < 0)
+    stream_copy *copy = &writer->copies[from->index];
+    copy->stream = to;
+    copy->earliest = INT64_MIN;
+    if (!to)
+        return AVERROR(ENOMEM);
+    to->time_base = from->time_base;
+    if ((copy->converter ? describe_converter(copy->converter, to)
+                         : avcodec_parameters_copy(to->codecpar, from->codecpar)) < 0)
         return AVERROR(ENOMEM);
     to->codecpar->codec_tag = 0;
-    to->time_base = from->time_base;
     to->disposition = from->disposition;
     return copy_tags(&to->metadata, from->metadata);
 }
@@ -136,6 +142,15 @@ static bool holds(const AVOutputFormat *container, enum AVCodecID codec)
                                          codec == AV_CODEC_ID_DVB_SUBTITLE));
 }
 
+static bool can_convert(ffmpeg_writer *writer, const AVStream *from)
+{
+    sound_converter **converter = &writer->copies[from->index].converter;
+    if (from->codecpar->codec_type == AVMEDIA_TYPE_AUDIO &&
+        open_converter(converter, from, writer->file->oformat) < 0)
+        free_converter(converter);
+    return *converter;
+}
+
 static visum_status add_copies(ffmpeg_writer *writer, bool allow_loss)
 {
     const AVFormatContext *from = writer->source->file;
@@ -149,7 +164,7 @@ static visum_status add_copies(ffmpeg_writer *writer, bool allow_loss)
          writer->copy_count++) {
         const AVStream *stream = from->streams[writer->copy_count];
         const AVCodecParameters *kind = stream->codecpar;
-        if (is_carried(stream) && holds(container, kind->codec_id))
+        if (is_carried(stream) && (holds(container, kind->codec_id) || can_convert(writer, stream)))
             code = copy_stream(writer, stream);
         else if (is_carried(stream) && !allow_loss)
             return set_error(
@@ -225,14 +240,31 @@ static int write_copy(ffmpeg_writer *writer, stream_copy *copy, AVPacket *packet
     return av_interleaved_write_frame(writer->file, packet);
 }
 
+/* NULL drains it. */
+static int write_converted(ffmpeg_writer *writer, stream_copy *copy, const AVPacket *packet)
+{
+    int code = send_sound(copy->converter, packet);
+    while (code >= 0 && (code = receive_sound(copy->converter, writer->packet)) >= 0)
+        code = write_copy(writer, copy, writer->packet);
+    return code == AVERROR(EAGAIN) || code == AVERROR_EOF ? 0 : code;
+}
+
+static int pass_on(ffmpeg_writer *writer, AVPacket *packet)
+{
+    if ((unsigned)packet->stream_index >= writer->copy_count)
+        return 0;
+    stream_copy *copy = &writer->copies[packet->stream_index];
+    return copy->converter ? write_converted(writer, copy, packet)
+           : copy->stream  ? write_copy(writer, copy, packet)
+                           : 0;
+}
+
 static int write_carried(ffmpeg_writer *writer)
 {
     int code = 0;
     for (AVPacket *packet; writer->source && code >= 0 && (packet = take_carried(writer->source));
          av_packet_free(&packet))
-        if ((unsigned)packet->stream_index < writer->copy_count &&
-            writer->copies[packet->stream_index].stream)
-            code = write_copy(writer, &writer->copies[packet->stream_index], packet);
+        code = pass_on(writer, packet);
     return code;
 }
 
@@ -297,7 +329,10 @@ visum_status write_frame(void *state, const visum_frame *frame)
 visum_status finish_file(void *state)
 {
     ffmpeg_writer *writer = state;
-    const int code = encode(writer, NULL);
+    int code = encode(writer, NULL);
+    for (unsigned i = 0; code >= 0 && i < writer->copy_count; i++)
+        if (writer->copies[i].converter)
+            code = write_converted(writer, &writer->copies[i], NULL);
     return outcome(writer, code < 0 ? code : av_write_trailer(writer->file));
 }
 
@@ -310,6 +345,8 @@ void destroy_file(void *state)
     avcodec_free_context(&writer->encoder);
     avformat_free_context(writer->file);
     free_io(&writer->io);
+    for (unsigned i = 0; i < writer->copy_count; i++)
+        free_converter(&writer->copies[i].converter);
     av_free(writer->copies);
     av_free(writer);
 }

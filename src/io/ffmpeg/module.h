@@ -66,6 +66,15 @@ void destroy_file(void *state);
 visum_status open_encoder(AVCodecContext **encoder, const AVOutputFormat *container,
                           const visum_video_format *format, const visum_write_options *options);
 
+/* These give FFmpeg's codes, and send and receive as its codecs do. Free one even if it did not
+ * open. */
+typedef struct sound_converter sound_converter;
+int open_converter(sound_converter **made, const AVStream *from, const AVOutputFormat *container);
+int describe_converter(const sound_converter *own, AVStream *to);
+int send_sound(sound_converter *own, const AVPacket *packet);
+int receive_sound(sound_converter *own, AVPacket *packet);
+void free_converter(sound_converter **converter);
+
 /* Between our formats and FFmpeg's. */
 
 void describe_pixels(visum_video_format *format, const AVFrame *frame);
