@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import zlib
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,14 +13,13 @@ Command = dict[str, str]
 
 
 def one_command_per_file(build: Path) -> list[Command]:
-    """SIMD files take the instruction sets in turn, so that each header of primitives is seen."""
+    """A SIMD file's name picks its instruction set, so that a new file changes no other's."""
     by_file: dict[Path, list[Command]] = defaultdict(list)
     for command in json.loads((build / "compile_commands.json").read_text()):
         file = Path(command["file"]).resolve()
         if file.suffix == ".c" and not file.is_relative_to(build):
             by_file[file].append(command)
-    groups = sorted(by_file.values(), key=len)
-    return [commands[turn % len(commands)] for turn, commands in enumerate(groups)]
+    return [each[zlib.crc32(file.name.encode()) % len(each)] for file, each in by_file.items()]
 
 
 def is_tidy(file: str, database: Path) -> bool:

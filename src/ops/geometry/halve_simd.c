@@ -32,7 +32,7 @@ static int64_t halve_vectors(const resize_work *work, const uint8_t *from, uint8
                   step = 2 * results_in_block(work->channels),
                   count = work->dst.width * work->channels;
     int64_t i = 0;
-    for (; VECTOR_HAS_LOOKUP && i + VECTOR_BYTES <= count; i += BLOCKS * step) {
+    for (; i + VECTOR_BYTES <= count; i += BLOCKS * step) {
         prefetch_bytes((uintptr_t)from, 2 * stride + 2 * i, (int64_t)2 * VECTOR_BYTES);
         prefetch_bytes((uintptr_t)from, 3 * stride + 2 * i, (int64_t)2 * VECTOR_BYTES);
         prefetch((uintptr_t)to, dst_stride + i);
@@ -57,7 +57,8 @@ void VISUM_SIMD(visum_halve_band)(const void *context, int64_t index, int worker
     for (int64_t y = first; y < visum_min(first + work->band_rows, work->dst.height); y++) {
         const uint8_t *from = visum_row(&work->src, image, 2 * y);
         uint8_t *to = visum_row(&work->dst, image, y);
-        for (int64_t x = halve_vectors(work, from, to, picker) / channels; x < width; x++)
+        const int64_t done = VECTOR_HAS_LOOKUP ? halve_vectors(work, from, to, picker) : 0;
+        for (int64_t x = done / channels; x < width; x++)
             for (int64_t c = 0; c < channels; c++) {
                 const uint8_t *block = from + 2 * x * channels + c;
                 to[x * channels + c] = (uint8_t)((block[0] + block[channels] + block[stride] +
