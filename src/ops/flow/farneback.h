@@ -45,7 +45,7 @@ VISUM_INLINE void fit_line(reals sums[3], const fit_args *args, site at, int ind
     VISUM_UNROLL
     for (int32_t k = 1; k <= MAX_FIT_RADIUS; k++) {
         if (k > args->radius)
-            break;
+            continue; /* clang 19 does not unroll a loop that breaks */
         const reals after = read_near(at, args->from, index, k * dx, k * dy),
                     before = read_near(at, args->from, index, -k * dx, -k * dy);
         sums[0] += (after + before) * args->mean[k];

@@ -85,7 +85,7 @@ VISUM_INLINE void finish_pixel(const splat_args *args, uint8_t *row, int32_t x, 
     VISUM_UNROLL
     for (int c = 0; c < SPLAT_CHANNELS; c++) {
         if (c >= args->count)
-            break;
+            continue; /* clang 19 does not unroll a loop that breaks */
         const float mean = (float)sums[c * stride] / divisor;
         visum_write_sample(row, (int64_t)x * args->channels + args->first + c, type,
                            !weight             ? args->empty[c]
