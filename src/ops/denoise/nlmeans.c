@@ -53,7 +53,17 @@ static double strength_of(const visum_nlmeans_options *options, int64_t channel)
     return options->h_channels.count ? options->h_channels.values[channel] : options->h;
 }
 
-void visum_nlmeans_filter_window(visum_call *call, nlmeans_runner run, const frame_window *window,
+static void run_pass(visum_call *call, nlmeans_pass *pass)
+{
+    if (call->gpu)
+        visum_nlmeans_run_gpu(call, pass);
+    else if (call->stream->device.level == VISUM_CPU_REFERENCE)
+        visum_nlmeans_run_reference(call, pass);
+    else
+        visum_nlmeans_run_cpu(call, pass);
+}
+
+void visum_nlmeans_filter_window(visum_call *call, const frame_window *window,
                                  const visum_nlmeans_options *options)
 {
     const visum_image *src = &window->src;
@@ -85,15 +95,15 @@ void visum_nlmeans_filter_window(visum_call *call, nlmeans_runner run, const fra
         else
             plan_integers(&pass, (float)h);
         const size_t mark = visum_scratch_mark(call);
-        run(call, &pass);
+        run_pass(call, &pass);
         visum_scratch_rewind(call, mark);
     }
 }
 
-void visum_nlmeans_filter(visum_call *call, nlmeans_runner run, const visum_image *src,
-                          const visum_image *dst, const visum_nlmeans_options *options)
+void visum_nlmeans_filter(visum_call *call, const visum_image *src, const visum_image *dst,
+                          const visum_nlmeans_options *options)
 {
-    visum_nlmeans_filter_window(call, run, &(frame_window){.src = *src, .dst = *dst}, options);
+    visum_nlmeans_filter_window(call, &(frame_window){.src = *src, .dst = *dst}, options);
 }
 
 void visum_nlmeans_make_host_table(visum_call *call, nlmeans_pass *pass)
@@ -155,20 +165,9 @@ void visum_nlmeans_run_cpu(visum_call *call, nlmeans_pass *pass)
     visum_parallel(call, tiles, visum_nlmeans_tile_for(call), &tiling);
 }
 
-static void nlmeans_reference(visum_call *call)
+static void nlmeans(visum_call *call)
 {
-    visum_nlmeans_filter(call, visum_nlmeans_run_reference, &call->in[0], &call->out[0],
-                         call->options);
-}
-
-static void nlmeans_cpu(visum_call *call)
-{
-    visum_nlmeans_filter(call, visum_nlmeans_run_cpu, &call->in[0], &call->out[0], call->options);
-}
-
-static void nlmeans_gpu(visum_call *call)
-{
-    visum_nlmeans_filter(call, visum_nlmeans_run_gpu, &call->in[0], &call->out[0], call->options);
+    visum_nlmeans_filter(call, call->in, call->out, call->options);
 }
 
 visum_status visum_nlmeans_check_strengths(const visum_image *src, const visum_list *h_channels)
@@ -238,9 +237,9 @@ const visum_op_def visum_op_def_nlmeans = {
     .options = option_table,
     .check = check,
     .reach = reach,
-    .reference = nlmeans_reference,
-    .cpu = nlmeans_cpu,
-    .gpu = nlmeans_gpu,
+    .reference = nlmeans,
+    .cpu = nlmeans,
+    .gpu = nlmeans,
     .trials = trials,
     .bench = bench,
 };

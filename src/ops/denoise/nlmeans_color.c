@@ -58,7 +58,7 @@ static void convert(visum_call *call, lab_conversion conversion, const visum_ima
                        to_lab ? convert_to_lab : convert_from_lab, &conversion);
 }
 
-static void filter(visum_call *call, nlmeans_runner run)
+static void filter(visum_call *call)
 {
     const visum_nlmeans_color_options *options = call->options;
     const visum_image *src = &call->in[0];
@@ -78,24 +78,9 @@ static void filter(visum_call *call, nlmeans_runner run)
                                              .border = options->border,
                                              .norm = VISUM_NORM_L2,
                                              .h = i ? options->h_color : options->h};
-        visum_nlmeans_filter(call, run, &noisy[i], &clean[i], &plain);
+        visum_nlmeans_filter(call, &noisy[i], &clean[i], &plain);
     }
     convert(call, conversion, &call->out[0], clean, false);
-}
-
-static void nlmeans_color_reference(visum_call *call)
-{
-    filter(call, visum_nlmeans_run_reference);
-}
-
-static void nlmeans_color_cpu(visum_call *call)
-{
-    filter(call, visum_nlmeans_run_cpu);
-}
-
-static void nlmeans_color_gpu(visum_call *call)
-{
-    filter(call, visum_nlmeans_run_gpu);
 }
 
 static int64_t reach(const void *options)
@@ -144,9 +129,9 @@ const visum_op_def visum_op_def_nlmeans_color = {
     .outputs = {{.name = "dst", .help = "the denoised image"}},
     .options = option_table,
     .reach = reach,
-    .reference = nlmeans_color_reference,
-    .cpu = nlmeans_color_cpu,
-    .gpu = nlmeans_color_gpu,
+    .reference = filter,
+    .cpu = filter,
+    .gpu = filter,
     .trials = trials,
     .bench = bench,
 };

@@ -49,17 +49,16 @@
 
 visum_status visum_nlmeans_check_strengths(const visum_image *src, const visum_list *h_channels);
 
-/* Each way to run a pass, whose table is not yet made. */
-typedef void (*nlmeans_runner)(visum_call *call, nlmeans_pass *pass);
+/* Each device's way to run a pass, whose table is not yet made. */
 void visum_nlmeans_run_reference(visum_call *call, nlmeans_pass *pass);
 void visum_nlmeans_run_cpu(visum_call *call, nlmeans_pass *pass);
 void visum_nlmeans_run_gpu(visum_call *call, nlmeans_pass *pass);
 
 /* The whole operation on interleaved images, with complete options. */
-void visum_nlmeans_filter(visum_call *call, nlmeans_runner run, const visum_image *src,
-                          const visum_image *dst, const visum_nlmeans_options *options);
+void visum_nlmeans_filter(visum_call *call, const visum_image *src, const visum_image *dst,
+                          const visum_nlmeans_options *options);
 
-void visum_nlmeans_filter_window(visum_call *call, nlmeans_runner run, const frame_window *window,
+void visum_nlmeans_filter_window(visum_call *call, const frame_window *window,
                                  const visum_nlmeans_options *options);
 
 /* Gives an integer pass its table, in scratch on the host. */

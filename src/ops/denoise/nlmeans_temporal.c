@@ -4,7 +4,7 @@
 /* With more, the greatest weight would have too few steps in 32 bits. */
 enum { MOST_CANDIDATES = 255 * 255 };
 
-static void filter_frames(visum_call *call, nlmeans_runner run)
+static void filter_frames(visum_call *call)
 {
     const visum_nlmeans_temporal_options *given = call->options;
     const visum_nlmeans_options options = {.patch = given->patch,
@@ -15,23 +15,8 @@ static void filter_frames(visum_call *call, nlmeans_runner run)
                                            .h_channels = given->h_channels};
     for (int64_t i = 0; i < call->out->batch && call->status >= 0; i++) {
         const frame_window window = window_for(call, given->frames, given->index, i);
-        visum_nlmeans_filter_window(call, run, &window, &options);
+        visum_nlmeans_filter_window(call, &window, &options);
     }
-}
-
-static void temporal_reference(visum_call *call)
-{
-    filter_frames(call, visum_nlmeans_run_reference);
-}
-
-static void temporal_cpu(visum_call *call)
-{
-    filter_frames(call, visum_nlmeans_run_cpu);
-}
-
-static void temporal_gpu(visum_call *call)
-{
-    filter_frames(call, visum_nlmeans_run_gpu);
 }
 
 static visum_status plan(const visum_op_def *op, const visum_image *const *inputs,
@@ -96,9 +81,9 @@ const visum_op_def visum_op_def_nlmeans_temporal = {
     .options = nlmeans_temporal_options,
     .plan = plan,
     .reach = reach,
-    .reference = temporal_reference,
-    .cpu = temporal_cpu,
-    .gpu = temporal_gpu,
+    .reference = filter_frames,
+    .cpu = filter_frames,
+    .gpu = filter_frames,
     .trials = trials,
     .bench = bench,
     .suit = suit,
