@@ -15,9 +15,9 @@ static visum_status check_outputs(const command *cmd, const visum_image *shapes)
     }
     for (int32_t i = 0; i < cmd->op->output_count; i++) {
         const char *path = cmd->output_paths[i];
-        if (!path || (!shapes && visum_names_video(path, &cmd->write)))
+        if (!path || (!shapes && visum_video_is_named(path, &cmd->write)))
             continue;
-        if (visum_names_video(path, &cmd->write))
+        if (visum_video_is_named(path, &cmd->write))
             return name_inputs(cmd, visum_set_error(VISUM_ERROR_ARGUMENT,
                                                     "a picture cannot be written as a video"));
         TRY(suggest_allow_loss(

@@ -8,7 +8,7 @@ visum_status add_image(video_job *video, visum_image *image, const visum_image *
 {
     visum_image *owner = &video->images[video->image_count++];
     TRY(visum_image_alloc_like(owner, visum_stream_allocator(video->stream), model));
-    *image = visum_upright(owner, 1);
+    *image = visum_image_upright(owner, 1);
     return VISUM_OK;
 }
 
@@ -97,7 +97,7 @@ static visum_status plan_outputs(video_job *video, visum_image *result, visum_im
         TRY(cmd->output_paths[i] ? plan_result(video, &outputs[i], result)
                                  : visum_image_alloc_like(&outputs[i], NULL, &outputs[i]));
     }
-    *upright = visum_upright(result, video->out.orientation);
+    *upright = visum_image_upright(result, video->out.orientation);
     return VISUM_OK;
 }
 
@@ -112,7 +112,7 @@ static visum_status map_frames(video_job *video)
     const command *cmd = work->cmd;
     visum_image picture = picture_shape(video), result = {0}, upright_result;
     TRY(add_image(video, &picture, &picture));
-    const visum_image upright = visum_upright(&picture, video->in.orientation);
+    const visum_image upright = visum_image_upright(&picture, video->in.orientation);
     work->inputs.in_use[work->video_input] = &upright;
     if (!is_detect(cmd->op))
         TRY(plan_outputs(video, &result, &upright_result));
@@ -169,7 +169,7 @@ static visum_status check_for_video(const command *cmd)
                                cmd->truth_path ? "--truth"
                                : cmd->strips   ? "--strip"
                                                : "a second input");
-    if (output && !visum_names_video(output, &cmd->write) &&
+    if (output && !visum_video_is_named(output, &cmd->write) &&
         (cmd->write.format || *extension_of(output)))
         return visum_set_error(VISUM_ERROR_ARGUMENT,
                                "a video is written as mp4, m4v, mov, mkv, webm, avi, ts or y4m");
@@ -190,7 +190,7 @@ static visum_status check_depth(const video_job *video)
 static bool writes_y4m(const command *cmd)
 {
     const char *output = only_output(cmd);
-    return output && (!visum_names_video(output, &cmd->write) ||
+    return output && (!visum_video_is_named(output, &cmd->write) ||
                       strcasecmp(cmd->write.format ? cmd->write.format : extension_of(output) + 1,
                                  "y4m") == 0);
 }

@@ -1,22 +1,20 @@
 /* What is made of the motion in a video: pictures of its flow, and frames between its own. */
 #include "video.h"
 
-enum { H273_UNSAID = 2 };
-
 static visum_status draw_each_flow(video_job *video, visum_flow *follower)
 {
     const command *cmd = video->work->cmd;
     visum_image picture = picture_shape(video), flow, colors;
     TRY(add_image(video, &picture, &picture));
-    const visum_image upright = visum_upright(&picture, video->in.orientation),
+    const visum_image upright = visum_image_upright(&picture, video->in.orientation),
                       *inputs[] = {&upright, video->work->inputs.in_use[2]};
     TRY(name_inputs(cmd,
                     visum_op_shapes(visum_flow_op(follower, false), inputs, cmd->options, &flow)));
     TRY(add_image(video, &flow, &flow));
     const visum_image shape = visum_image_wrap(NULL, VISUM_U8, flow.width, flow.height, 3, 0);
     TRY(plan_result(video, &shape, &colors));
-    const visum_image upright_colors = visum_upright(&colors, video->out.orientation);
-    video->out.primaries = video->out.transfer = H273_UNSAID;
+    const visum_image upright_colors = visum_image_upright(&colors, video->out.orientation);
+    video->out.primaries = video->out.transfer = VISUM_VIDEO_UNSPECIFIED;
     /* A scale that followed each frame would flicker. */
     visum_flow_to_color_options coloring = cmd->coloring;
     if (coloring.max_length < 0)

@@ -84,7 +84,7 @@ typedef struct visum_write_options {
      * or a pipe that has none gets PNG.
      *
      *     png        u8, u16; gray or RGB, with or without alpha
-     *     jpg, jpeg  u8; gray or RGB; up to 65,500 pixels a side
+     *     jpg, jpeg  u8; gray or RGB; up to 65,500 pixels a side; also jpe and jfif
      *     tif, tiff  u8, u16, f32; gray or RGB, with or without alpha
      *     webp       u8; RGB, with or without alpha; up to 16,383 pixels a side
      *     bmp        u8; gray, RGB or RGBA

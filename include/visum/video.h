@@ -24,7 +24,10 @@ enum {
 };
 
 typedef int32_t visum_video_fields;
-enum { VISUM_PROGRESSIVE = 0, VISUM_TOP_FIELD_FIRST = 1, VISUM_BOTTOM_FIELD_FIRST = 2 };
+enum { VISUM_VIDEO_PROGRESSIVE = 0, VISUM_VIDEO_TOP_FIRST = 1, VISUM_VIDEO_BOTTOM_FIRST = 2 };
+
+/* As a matrix, primaries or a transfer. */
+enum { VISUM_VIDEO_UNSPECIFIED = 2 };
 
 typedef struct visum_ratio {
     int32_t numerator, denominator;
@@ -36,7 +39,7 @@ typedef struct visum_video_format {
     int32_t width, height; /* as stored */
     int32_t bits;          /* 8 in u8; or 9, 10, 12, 14 or 16, in the low bits of u16 */
     int32_t full_range;    /* 0: in 8 bits, Y is from 16 to 235 */
-    /* The numbers of ITU-T H.273, in which 1 is BT.709 and 2 says nothing. */
+    /* The numbers of ITU-T H.273, in which 1 is BT.709. */
     int32_t matrix, primaries, transfer;
     int32_t chroma_site; /* 0 says nothing; then left, centre and top left */
     int32_t orientation; /* how a player turns a frame, from 1 to 8 as in EXIF */
@@ -48,9 +51,11 @@ typedef struct visum_video_format {
 } visum_video_format;
 
 typedef struct visum_frame {
-    visum_image data;       /* all the samples as one row, so that one copy moves them */
-    visum_image planes[3];  /* views of that: Y, U and V, or R, G and B; gray has one */
+    visum_image data; /* all the samples as one row, so that one copy moves them */
+    visum_image
+        planes[4]; /* views of that: Y, U and V, or R, G and B, or gray; the rest are zeros */
     int64_t time, duration; /* in ticks */
+    int64_t reserved[4];    /* zero */
 } visum_frame;
 
 /* From `allocator` (NULL: pageable memory). End it with visum_image_free(&frame->data). */
@@ -58,7 +63,7 @@ VISUM_API visum_status visum_frame_alloc(visum_frame *frame, const visum_allocat
                                          const visum_video_format *format);
 
 /* A view of a stored image as it is shown. It owns nothing. */
-VISUM_API visum_image visum_upright(const visum_image *stored, int32_t orientation);
+VISUM_API visum_image visum_image_upright(const visum_image *stored, int32_t orientation);
 
 typedef struct visum_video_reader visum_video_reader;
 
@@ -83,7 +88,7 @@ typedef struct visum_video_writer visum_video_writer;
 
 /* Nonzero if the options' format, or else the path's extension, is one for video: y4m, mp4, m4v,
  * mov, mkv, webm, avi or ts. */
-VISUM_API int32_t visum_names_video(const char *path, const visum_write_options *options);
+VISUM_API int32_t visum_video_is_named(const char *path, const visum_write_options *options);
 
 /* `source` is NULL, or a reader that has given no frame yet and outlives the writer: its sound,
  * subtitles, chapters and tags then carry over, into any format but Y4M. Where the format cannot

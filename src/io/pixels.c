@@ -19,7 +19,7 @@ static visum_status repack(visum_image *result, const visum_image *view)
     return status;
 }
 
-visum_image visum_upright(const visum_image *stored, int32_t orientation)
+visum_image visum_image_upright(const visum_image *stored, int32_t orientation)
 {
     visum_image view = stored ? *stored : (visum_image){0};
     view.block = NULL;
@@ -49,7 +49,7 @@ visum_status visum_io_turn_upright(visum_image *image, int orientation)
 {
     if (orientation < 2 || orientation > 8)
         return VISUM_OK;
-    visum_image view = visum_upright(image, orientation), upright = {0};
+    visum_image view = visum_image_upright(image, orientation), upright = {0};
     visum_status status = repack(&upright, &view);
     visum_image_free(image);
     *image = upright;

@@ -58,7 +58,7 @@ visum_status visum_io_check_video_format(const visum_video_format *format)
                                bits);
     if (format->layout < 0 || format->layout > VISUM_VIDEO_RGB || format->orientation < 1 ||
         format->orientation > 8 || format->fields < 0 ||
-        format->fields > VISUM_BOTTOM_FIELD_FIRST || !is_positive(format->rate) ||
+        format->fields > VISUM_VIDEO_BOTTOM_FIRST || !is_positive(format->rate) ||
         !is_positive(format->tick))
         return visum_set_error(
             VISUM_ERROR_ARGUMENT,

@@ -40,7 +40,7 @@ typedef struct video_backend {
 typedef visum_status video_error_setter(visum_status status, const char *format, ...);
 typedef const video_backend *video_module_entry(video_error_setter *set_error);
 
-enum { H273_RGB = 0, H273_BT709 = 1, H273_UNSAID = 2 };
+enum { H273_RGB = 0, H273_BT709 = 1 };
 
 static inline int count_planes(const visum_video_format *format)
 {

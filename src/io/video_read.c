@@ -23,8 +23,9 @@ static visum_status start(visum_video_reader *reader, const io_input *input)
     if (!reader->backend)
         return VISUM_ERROR_FORMAT;
     visum_video_format *format = &reader->format;
-    *format = (visum_video_format){sizeof *format, .matrix = H273_UNSAID, .primaries = H273_UNSAID,
-                                   .transfer = H273_UNSAID, .orientation = 1};
+    *format = (visum_video_format){sizeof *format, .matrix = VISUM_VIDEO_UNSPECIFIED,
+                                   .primaries = VISUM_VIDEO_UNSPECIFIED,
+                                   .transfer = VISUM_VIDEO_UNSPECIFIED, .orientation = 1};
     visum_status status = reader->backend->open(&reader->state, source, format);
     if (status >= 0)
         status = visum_io_check_video_format(format);

@@ -38,7 +38,7 @@ static const container *find_container(const char *name)
     return NULL;
 }
 
-int32_t visum_names_video(const char *path, const visum_write_options *options)
+int32_t visum_video_is_named(const char *path, const visum_write_options *options)
 {
     visum_write_options full;
     return path && visum_io_take_write_options(&full, options) >= 0 &&
@@ -128,7 +128,8 @@ static visum_status turn(visum_video_writer *writer, const visum_frame *frame)
 {
     visum_status status = VISUM_OK;
     for (int i = 0; status >= 0 && i < count_planes(&writer->format); i++) {
-        const visum_image upright = visum_upright(&frame->planes[i], writer->format.orientation);
+        const visum_image upright =
+            visum_image_upright(&frame->planes[i], writer->format.orientation);
         status = visum_resize(writer->cpu, &upright, &writer->turned.planes[i], NULL);
     }
     writer->turned.time = frame->time;

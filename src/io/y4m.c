@@ -110,9 +110,9 @@ static bool parse_tag(const char *tag, visum_video_format *format)
     case 'A': return parse_ratio(value, &format->pixel_aspect);
     case 'C': return parse_planes(value, format);
     case 'I':
-        format->fields = *value == 't'   ? VISUM_TOP_FIELD_FIRST
-                         : *value == 'b' ? VISUM_BOTTOM_FIELD_FIRST
-                                         : VISUM_PROGRESSIVE;
+        format->fields = *value == 't'   ? VISUM_VIDEO_TOP_FIRST
+                         : *value == 'b' ? VISUM_VIDEO_BOTTOM_FIRST
+                                         : VISUM_VIDEO_PROGRESSIVE;
         return true;
     default:
         if (strncmp(tag, "XCOLORRANGE=", 12) == 0)

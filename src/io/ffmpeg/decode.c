@@ -202,9 +202,9 @@ static void describe(ffmpeg_reader *reader, visum_video_format *format)
                      mean = stream->avg_frame_rate;
     describe_pixels(format, reader->frame);
     format->orientation = read_orientation(stream);
-    format->fields = order == AV_FIELD_TT || order == AV_FIELD_TB   ? VISUM_TOP_FIELD_FIRST
-                     : order == AV_FIELD_BB || order == AV_FIELD_BT ? VISUM_BOTTOM_FIELD_FIRST
-                                                                    : VISUM_PROGRESSIVE;
+    format->fields = order == AV_FIELD_TT || order == AV_FIELD_TB   ? VISUM_VIDEO_TOP_FIRST
+                     : order == AV_FIELD_BB || order == AV_FIELD_BT ? VISUM_VIDEO_BOTTOM_FIRST
+                                                                    : VISUM_VIDEO_PROGRESSIVE;
     /* The mean is the better one only if frames come unevenly. */
     const bool is_uneven = mean.num > 0 && mean.den > 0 && av_q2d(mean) < 0.99 * av_q2d(rate);
     format->rate = ratio_of(is_uneven                      ? mean

@@ -304,10 +304,10 @@ static int prepare_frame(ffmpeg_writer *writer, const visum_frame *from)
 #ifdef AV_FRAME_FLAG_INTERLACED
     frame->flags |=
         (writer->format.fields ? AV_FRAME_FLAG_INTERLACED : 0) |
-        (writer->format.fields == VISUM_TOP_FIELD_FIRST ? AV_FRAME_FLAG_TOP_FIELD_FIRST : 0);
+        (writer->format.fields == VISUM_VIDEO_TOP_FIRST ? AV_FRAME_FLAG_TOP_FIELD_FIRST : 0);
 #else
-    frame->interlaced_frame = writer->format.fields != VISUM_PROGRESSIVE;
-    frame->top_field_first = writer->format.fields == VISUM_TOP_FIELD_FIRST;
+    frame->interlaced_frame = writer->format.fields != VISUM_VIDEO_PROGRESSIVE;
+    frame->top_field_first = writer->format.fields == VISUM_VIDEO_TOP_FIRST;
 #endif
     frame->pts = FFMAX(av_rescale_q(from->time, tick, encoder->time_base), earliest);
     writer->sent[writer->count % REMEMBERED_FRAMES].time = frame->pts;

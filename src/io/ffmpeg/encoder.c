@@ -104,7 +104,7 @@ static void set_format(AVCodecContext *encoder, const visum_video_format *format
     encoder->color_trc = format->transfer;
     encoder->chroma_sample_location = format->chroma_site;
     encoder->field_order = orders[format->fields];
-    if (format->fields != VISUM_PROGRESSIVE)
+    if (format->fields != VISUM_VIDEO_PROGRESSIVE)
         encoder->flags |= AV_CODEC_FLAG_INTERLACED_DCT;
     if (format->pixel_aspect.numerator > 0 && format->pixel_aspect.denominator > 0)
         encoder->sample_aspect_ratio = rational_of(format->pixel_aspect);
