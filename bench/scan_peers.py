@@ -48,8 +48,8 @@ def torch_integral(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
 
 
 def torch_rect_stddev(inputs: Arrays, outputs: Arrays, options: Options) -> Arrays:
-    width, height = options["width"], options["height"]
-    tables = (table[options["y"] :, options["x"] :] for table in inputs)
+    (width, height), (x, y) = options["size"], options["offset"]
+    tables = (table[y:, x:] for table in inputs)
     edges = (table[:, width:] - table[:, :-width] for table in tables)
     sums, squares = ((edge[height:] - edge[:-height]).double() for edge in edges)
     if not inputs[1].is_floating_point():

@@ -84,8 +84,8 @@ static void rectangles_are_right_in_tables_that_have_wrapped(void **state)
     visum_image squares = table_of(stream, &src, VISUM_INTEGRAL_SQUARES, VISUM_S32);
     visum_image dst = blank(stream, VISUM_F32, 287, 297);
     visum_rect_stddev_options options = visum_rect_stddev_defaults();
-    options.width = options.height = 4;
-    options.x = 10;
+    options.window = (visum_size){4, 4};
+    options.offset.x = 10;
     assert_ok(visum_rect_stddev(stream, &sums, &squares, &dst, &options));
     assert_true(value_at(stream, &dst, 286, 296) == 5);
     assert_true(value_at(stream, &dst, 284, 296) == 0);
@@ -105,7 +105,7 @@ static void tables_that_cannot_serve_are_refused(void **state)
     assert_refused(visum_integral(stream, &reals, &table, &options), VISUM_ERROR_TYPE,
                    "is s32; for src of type f32 it must be f64");
     assert_refused(visum_rect_stddev(stream, &table, &small, &reals, NULL), VISUM_ERROR_SHAPE,
-                   "sums is 4x4x1 in a batch of 1, but squares is 4x3x1");
+                   "sums is 4x4 with 1 channel, but squares is 4x3");
     assert_refused(visum_rect_stddev(stream, &small, &small, &reals, NULL), VISUM_ERROR_SHAPE,
                    "is 3x3 at (0, 0); it must fit in the 3x2 image");
     visum_image_free(&reals);
@@ -219,8 +219,8 @@ static void work_that_is_shared_out_equals_the_reference(void **state)
         {"integral", "dtype=s32", 300, 200, 5, 1, {VISUM_S8}},
         {"integral", "kind=squares dtype=u32", 300, 200, 2, 1, {VISUM_U16}},
         {"integral", "kind=tilted", 170, 400, 2, 2, {VISUM_F32}},
-        {"rect_stddev", "width=24 height=20", 700, 250, 1, 1, {VISUM_S32, VISUM_F64}},
-        {"rect_stddev", "width=5 height=90 y=3", 100, 150, 3, 2, {VISUM_S64, VISUM_U32}},
+        {"rect_stddev", "size=24x20", 700, 250, 1, 1, {VISUM_S32, VISUM_F64}},
+        {"rect_stddev", "size=5x90 offset=0x3", 100, 150, 3, 2, {VISUM_S64, VISUM_U32}},
         {"compact", "", 1001, 403, 3, 1, {VISUM_U8, VISUM_U8}},
         {"compact", "capacity=70001", 1001, 303, 1, 2, {VISUM_F32, VISUM_U8}},
     };
@@ -232,7 +232,7 @@ static void long_rows_and_large_batches_equal_the_reference(void **state)
     static const large_case cases[] = {
         {"integral", "", 3000000, 1, 1, 1, {VISUM_U8}},
         {"integral", "", 2, 1, 1, 70000, {VISUM_U8}},
-        {"rect_stddev", "width=1 height=1", 2, 2, 1, 70000, {VISUM_U32, VISUM_U32}},
+        {"rect_stddev", "size=1x1", 2, 2, 1, 70000, {VISUM_U32, VISUM_U32}},
         {"compact", "", 3000000, 1, 1, 1, {VISUM_U8, VISUM_U8}},
         {"compact", "", 2, 2, 1, 70000, {VISUM_U8, VISUM_U8}},
     };

@@ -48,9 +48,9 @@ typedef struct visum_binding {
  * value for each channel, f64 or s64, which may lie wherever <visum/stats.h> allows. Images of
  * several types may be mixed. What is compiled is cached, by the text and the operands' types. */
 VISUM_API visum_status visum_evaluate(visum_stream *stream, const char *text,
-                                      const visum_binding *bindings, int32_t binding_count,
+                                      const visum_binding *bindings, int64_t binding_count,
                                       const visum_image *mask, const visum_image *const *results,
-                                      int32_t result_count, const visum_arith_options *options);
+                                      int64_t result_count, const visum_arith_options *options);
 
 /* An expression as an operation of <visum/ops.h>, to learn the shapes of its results and to run it
  * with no parsing. Its inputs are the variables, as they first appear, and then the mask; its

@@ -3,8 +3,7 @@
 #ifndef VISUM_DENOISE_H
 #define VISUM_DENOISE_H
 
-#include <visum/image.h>
-#include <visum/stream.h>
+#include <visum/color.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -78,16 +77,12 @@ static inline visum_nlmeans_options visum_nlmeans_defaults(void)
 VISUM_API visum_status visum_nlmeans(visum_stream *stream, const visum_image *src,
                                      const visum_image *dst, const visum_nlmeans_options *options);
 
-/* The order of the colour channels. Alpha, if there is any, comes last. */
-typedef int32_t visum_color_order;
-enum { VISUM_ORDER_RGB = 0, VISUM_ORDER_BGR = 1 };
-
 typedef struct visum_nlmeans_color_options {
     uint32_t size;
     int32_t patch;           /* as for visum_nlmeans() */
     int32_t search;          /* likewise */
     visum_border border;     /* likewise */
-    visum_color_order order; /* default VISUM_ORDER_RGB; a cv::Mat is VISUM_ORDER_BGR */
+    visum_color_space order; /* default VISUM_COLOR_RGB; a cv::Mat is VISUM_COLOR_BGR */
     uint32_t reserved;
     double h;       /* the strength for lightness; default 3 */
     double h_color; /* the strength for colour; default 3. 10 removes most colour noise. */

@@ -49,9 +49,9 @@ VISUM_API visum_status visum_integral(visum_stream *stream, const visum_image *s
 
 typedef struct visum_rect_stddev_options {
     uint32_t size;
-    int32_t width, height; /* of the rectangle; default 3 by 3 */
-    int32_t x, y;          /* where it lies for the first pixel of `dst`; default 0, 0 */
     uint32_t reserved;
+    visum_size window;  /* the rectangle; default 3x3 */
+    visum_point offset; /* where it lies for the first pixel of `dst`; default 0, 0 */
 } visum_rect_stddev_options;
 
 VISUM_API void visum_rect_stddev_init(visum_rect_stddev_options *options, size_t size);
@@ -67,8 +67,8 @@ static inline visum_rect_stddev_options visum_rect_stddev_defaults(void)
  * of squares. They have one size, and each any type that visum_integral() makes; they may have
  * wrapped around, if each rectangle's own sums fit.
  *
- * `dst` is f32, with a pixel for each place where the rectangle fits: it is narrower than the
- * tables by x + width, and shorter by y + height. */
+ * `dst` is f32, with a pixel for each place where the rectangle fits: it is smaller than the
+ * tables by the offset and the window. */
 VISUM_API visum_status visum_rect_stddev(visum_stream *stream, const visum_image *sums,
                                          const visum_image *squares, const visum_image *dst,
                                          const visum_rect_stddev_options *options);

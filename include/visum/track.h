@@ -20,7 +20,7 @@ typedef struct visum_good_features_options {
     uint32_t size;
     visum_corner_method method; /* default VISUM_CORNERS_SHI_TOMASI */
     visum_color_space order;    /* of a colour image; default VISUM_COLOR_RGB */
-    int32_t block_size;         /* the side of the window that gradients are summed in; default 3 */
+    int32_t window;             /* the side of the square that gradients are summed in; default 3 */
     double quality;             /* a corner scores above this share of the best; default 0.01 */
     double min_distance;        /* between two corners; default 10 */
     double k;                   /* Harris's; default 0.04 */

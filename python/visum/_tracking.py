@@ -58,7 +58,7 @@ def good_features(
     *,
     mask: Array = None,
     method: Literal["shi_tomasi", "harris"] = "shi_tomasi",
-    block_size: int = 3,
+    window: int = 3,
     k: float = 0.04,
     order: Literal["rgb", "bgr"] = "rgb",
     return_scores: bool = False,
@@ -80,8 +80,8 @@ def good_features(
         Between two corners.
     mask
         Where corners may lie.
-    block_size
-        The side of the window that gradients are summed in.
+    window
+        The side of the square that gradients are summed in.
     k
         Harris's.
     padded
@@ -95,7 +95,7 @@ def good_features(
         quality=quality,
         min_distance=min_distance,
         method=method,
-        block_size=block_size,
+        window=window,
         k=k,
         order=order,
         device=device,

@@ -138,7 +138,7 @@ def test_signatures_give_the_defaults():
     common = "out=None, device=None, stream=None, layout=None"
     assert (
         str(inspect.signature(visum.denoise))
-        == f"(image, *, sigma=None, range=None, gray=False, {common})"
+        == f"(image, sigma=None, *, range=None, gray=False, {common})"
     )
     assert str(inspect.signature(visum.mean_stddev)) == f"(image, mask=None, *, {common})"
     parameters = inspect.signature(visum.nlmeans).parameters
@@ -181,9 +181,9 @@ def test_a_bad_option_is_named(options, error, words):
         visum.nlmeans(picture(4, 4), **options)
 
 
-def test_options_are_not_positional():
+def test_only_the_chief_options_are_positional():
     with pytest.raises(TypeError, match="give options by name"):
-        visum.nlmeans(picture(4, 4), 10)
+        visum.nlmeans(picture(4, 4), 10, 7)
     with pytest.raises(TypeError, match="needs an array as 'image'"):
         visum.nlmeans()
 

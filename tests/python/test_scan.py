@@ -81,7 +81,7 @@ def test_rect_stddev_matches_numpy(device, sum_type, square_type):
     images = random_integers((2, 30, 41, 2), "i1")
     sums = visum.integral(images, dtype=sum_type)
     squares = visum.integral(images, kind="squares", dtype=square_type)
-    result = visum.rect_stddev(sums, squares, width=7, height=4, x=2, y=1, device=device)
+    result = visum.rect_stddev(sums, squares, (7, 4), offset=(2, 1), device=device)
     windows = np.lib.stride_tricks.sliding_window_view(images[:, 1:, 2:], (4, 7), axis=(1, 2))
     expected = windows.std(axis=(4, 5)).astype(np.float32)
     np.testing.assert_allclose(result, expected, rtol=2**-23, strict=True)

@@ -21,7 +21,7 @@ def as_set(points):
 def test_corners_are_opencvs(method, distance, block):
     mask = np.ones_like(PHOTO)
     mask[200:400, :300] = 0
-    options = {"mask": mask, "block_size": block, "method": method, "return_scores": True}
+    options = {"mask": mask, "window": block, "method": method, "return_scores": True}
     points, scores = visum.good_features(PHOTO, 300, 0.005, distance, **options)
     expected, qualities = cv2.goodFeaturesToTrackWithQuality(
         PHOTO, 300, 0.005, distance, mask, blockSize=block, useHarrisDetector=method == "harris"

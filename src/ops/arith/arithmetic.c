@@ -140,7 +140,9 @@ BINARY_FUNCTION(add_weighted, visum_add_weighted_options)
 VISUM_DEFINE_INIT(add_weighted)
 
 static const visum_option convert_options[] = {
-    DTYPE_OPTION(visum_convert_options),
+    {"dtype", "the result's type; by default that of src", VISUM_OPTION_CHOICE,
+     offsetof(visum_convert_options, dtype), VISUM_AUTO, .choices = visum_type_names,
+     .position = 1},
     REAL_OPTION(visum_convert_options, scale, "a factor for each value", 1),
     REAL_OPTION(visum_convert_options, offset, "what is then added", 0),
 };

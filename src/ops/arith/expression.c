@@ -1,4 +1,5 @@
 /* A user's expression, as an operation. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -119,11 +120,11 @@ void visum_expression_destroy(visum_expression *expression)
     free(expression);
 }
 
-static visum_status bind(const visum_op_def *op, const visum_binding *bindings, int32_t count,
+static visum_status bind(const visum_op_def *op, const visum_binding *bindings, int64_t count,
                          const visum_image **inputs)
 {
     const int variables = op->info.input_count - 1;
-    for (int32_t i = 0; bindings && i < count; i++) {
+    for (int64_t i = 0; bindings && i < count; i++) {
         const char *name = bindings[i].name ? bindings[i].name : "";
         int index = 0;
         while (index < variables && strcmp(op->inputs[index].name, name) != 0)
@@ -142,8 +143,8 @@ static visum_status bind(const visum_op_def *op, const visum_binding *bindings, 
 }
 
 visum_status visum_evaluate(visum_stream *stream, const char *text, const visum_binding *bindings,
-                            int32_t binding_count, const visum_image *mask,
-                            const visum_image *const *results, int32_t result_count,
+                            int64_t binding_count, const visum_image *mask,
+                            const visum_image *const *results, int64_t result_count,
                             const visum_arith_options *options)
 {
     visum_expression *expression = NULL;
@@ -154,7 +155,7 @@ visum_status visum_evaluate(visum_stream *stream, const char *text, const visum_
     visum_status status = bind(&expression->op, bindings, binding_count, inputs);
     if (status >= 0 && result_count != op->output_count)
         status = VISUM_FAIL(VISUM_ERROR_SHAPE,
-                            "evaluate: the expression has %d results, and %d were given",
+                            "evaluate: the expression has %d results, and %" PRId64 " were given",
                             op->output_count, result_count);
     if (status >= 0)
         status = visum_op_run(op, stream, inputs, results, options);

@@ -7,7 +7,7 @@ static const char *const comparisons[] = {"==", ">", ">=", "<", "<=", "!=", NULL
 
 static const visum_option compare_options[] = {
     {"op", "the comparison", VISUM_OPTION_CHOICE, offsetof(visum_compare_options, op),
-     .choices = comparisons},
+     .choices = comparisons, .position = 1},
 };
 
 NAMED_OP(compare, "255 where a comparison holds, and 0 elsewhere",

@@ -18,7 +18,7 @@ enum {
 #define SIGMA_OPTION(type)                                                                         \
     {                                                                                              \
         "sigma", "the standard deviation of the noise, in the image's own units",                  \
-            VISUM_OPTION_REAL, offsetof(type, sigma), .initial = -1, .max = FLT_MAX                \
+            VISUM_OPTION_REAL, offsetof(type, sigma), .initial = -1, .max = FLT_MAX, .position = 1 \
     }
 
 /* Measures the photos, which a given sigma needs too for their range, and takes the scratch. */

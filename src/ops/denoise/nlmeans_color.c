@@ -64,7 +64,7 @@ static void filter(visum_call *call)
     const visum_image *src = &call->in[0];
     lab_conversion conversion = {.table = visum_lab_table(call),
                                  .channels = (int32_t)src->channels,
-                                 .red = options->order == VISUM_ORDER_RGB ? 0 : 2};
+                                 .red = is_blue_first(options->order) ? 2 : 0};
     /* Lightness, then the two channels of colour. */
     visum_image noisy[2], clean[2];
     for (int i = 0; i < 2; i++) {
@@ -89,17 +89,20 @@ static int64_t reach(const void *options)
     return windows->patch / 2 + windows->search / 2;
 }
 
-static const char *const order_names[] = {"rgb", "bgr", NULL};
+static visum_status check(const visum_image *const *inputs, const void *options)
+{
+    return visum_check_rgb(inputs[0], ((const visum_nlmeans_color_options *)options)->order,
+                           "order");
+}
 
 static const visum_option option_table[] = {
     NLMEANS_WINDOW_OPTIONS(visum_nlmeans_color_options),
     {"order", "the order of the colour channels", VISUM_OPTION_CHOICE,
-     offsetof(visum_nlmeans_color_options, order), .initial = VISUM_ORDER_RGB,
-     .choices = order_names},
+     offsetof(visum_nlmeans_color_options, order), .choices = visum_rgb_order_names},
     {"h", "the strength for lightness", VISUM_OPTION_REAL, offsetof(visum_nlmeans_color_options, h),
-     .initial = 3, .max = FLT_MAX},
+     .initial = 3, .max = FLT_MAX, .position = 1},
     {"h_color", "the strength for colour; 10 removes most colour noise", VISUM_OPTION_REAL,
-     offsetof(visum_nlmeans_color_options, h_color), .initial = 3, .max = FLT_MAX},
+     offsetof(visum_nlmeans_color_options, h_color), .initial = 3, .max = FLT_MAX, .position = 2},
 };
 
 static const char *const trials[] = {"patch=1..7 search=1..5 h=0..30 h_color=0..30", NULL};
@@ -128,6 +131,7 @@ const visum_op_def visum_op_def_nlmeans_color = {
                 .max_channels = 4}},
     .outputs = {{.name = "dst", .help = "the denoised image"}},
     .options = option_table,
+    .check = check,
     .reach = reach,
     .reference = filter,
     .cpu = filter,
@@ -136,10 +140,4 @@ const visum_op_def visum_op_def_nlmeans_color = {
     .bench = bench,
 };
 
-VISUM_DEFINE_INIT(nlmeans_color)
-
-visum_status visum_nlmeans_color(visum_stream *stream, const visum_image *src,
-                                 const visum_image *dst, const visum_nlmeans_color_options *options)
-{
-    return visum_op_run(&visum_op_def_nlmeans_color.info, stream, &src, &dst, options);
-}
+VISUM_DEFINE_FUNCTIONS(nlmeans_color)

@@ -41,7 +41,8 @@
          VISUM_OPTION_REAL,                                                                        \
          offsetof(type, h),                                                                        \
          .initial = 3,                                                                             \
-         .max = FLT_MAX},                                                                          \
+         .max = FLT_MAX,                                                                           \
+         .position = 1},                                                                           \
     {                                                                                              \
         "h_channels", "one strength for each channel, in place of h", VISUM_OPTION_LIST,           \
             offsetof(type, h_channels), .max = FLT_MAX                                             \

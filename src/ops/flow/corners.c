@@ -87,7 +87,7 @@ static void find_in_images(visum_call *call, plane_shape shape, int64_t first, i
     corner_args args = {
         visum_scratch_planes(call, shape, CORNER_PLANES, count),
         view_of_some(&call->in[1], first, count),
-        options->block_size,
+        options->window,
         options->method == VISUM_CORNERS_HARRIS,
         (float)options->k,
         (float)options->quality,
@@ -138,8 +138,8 @@ static const visum_option good_features_options[] = {
      offsetof(visum_good_features_options, method),
      .choices = (const char *const[]){"shi_tomasi", "harris", NULL}},
     ORDER_OPTION(visum_good_features_options),
-    {"block_size", "the side of the window that gradients are summed in", VISUM_OPTION_INT,
-     offsetof(visum_good_features_options, block_size), 3, 2, 63},
+    {"window", "the side of the square that gradients are summed in", VISUM_OPTION_INT,
+     offsetof(visum_good_features_options, window), 3, 2, 63},
     {"quality", "a corner scores above this share of the best", VISUM_OPTION_REAL,
      offsetof(visum_good_features_options, quality), 0.01, 0, 1},
     {"min_distance", "between two corners", VISUM_OPTION_REAL,
@@ -170,7 +170,7 @@ const visum_op_def visum_op_def_good_features = {
     .reference = good_features,
     .cpu = good_features,
     .gpu = good_features,
-    .trials = (const char *const[]){"block_size=2..7 min_distance=0..12 max_corners=1..300",
+    .trials = (const char *const[]){"window=2..7 min_distance=0..12 max_corners=1..300",
                                     "quality=0 min_distance=2..5 max_corners=3000", NULL},
     .bench = good_features_bench,
 };

@@ -45,7 +45,7 @@ static void decimate_shapes(const visum_image *const *inputs, const void *given,
 
 static const visum_option decimate_options[] = {
     {"step", "the distance between the pixels that are kept", VISUM_OPTION_INT,
-     offsetof(visum_decimate_options, step), 2, 1, INT32_MAX},
+     offsetof(visum_decimate_options, step), 2, 1, INT32_MAX, .position = 1},
     {"step_y", "the distance between the rows that are kept, if that is another", VISUM_OPTION_INT,
      offsetof(visum_decimate_options, step_y), 0, 1, INT32_MAX},
 };

@@ -85,7 +85,7 @@ static void flip(visum_call *call)
 static const visum_option flip_options[] = {
     {"direction", "horizontal swaps left and right, vertical top and bottom", VISUM_OPTION_CHOICE,
      offsetof(visum_flip_options, direction), VISUM_FLIP_HORIZONTAL,
-     .choices = (const char *const[]){"horizontal", "vertical", "both", NULL}},
+     .choices = (const char *const[]){"horizontal", "vertical", "both", NULL}, .position = 1},
 };
 
 static const visum_bench_case flip_bench[] = {
@@ -153,7 +153,7 @@ static void rotate90_shapes(const visum_image *const *inputs, const void *option
 
 static const visum_option rotate90_options[] = {
     {"k", "how many quarter turns counter-clockwise; -1 is clockwise", VISUM_OPTION_INT,
-     offsetof(visum_rotate90_options, k), 1, INT32_MIN, INT32_MAX},
+     offsetof(visum_rotate90_options, k), 1, INT32_MIN, INT32_MAX, .position = 1},
 };
 
 static const visum_bench_case rotate90_bench[] = {

@@ -84,7 +84,8 @@ static void reorder_shapes(const visum_image *const *inputs, const void *options
 
 static const visum_option reorder_channels_options[] = {
     {"order", "for each channel of the result, the one that it takes; by default, all in reverse",
-     VISUM_OPTION_LIST, offsetof(visum_reorder_channels_options, order), 0, 0, INT32_MAX},
+     VISUM_OPTION_LIST, offsetof(visum_reorder_channels_options, order), 0, 0, INT32_MAX,
+     .position = 1},
 };
 
 static const visum_bench_case reorder_bench[] = {

@@ -19,20 +19,20 @@ static rect_table table_from(const visum_image *image, const visum_rect_stddev_o
 {
     rect_table table = {visum_view_of(image), image->type};
     if (image->data)
-        table.view.data = visum_element_at(image, 0, rect->y, rect->x, 0);
+        table.view.data = visum_element_at(image, 0, rect->offset.y, rect->offset.x, 0);
     return table;
 }
 
 static rect_stddev_task task_of(const visum_call *call)
 {
     const visum_rect_stddev_options *rect = call->options;
-    const double area = (double)rect->width * rect->height;
+    const double area = (double)rect->window.width * rect->window.height;
     rect_stddev_task task = {.sums = table_from(&call->in[0], rect),
                              .squares = table_from(&call->in[1], rect),
                              .dst = visum_view_of(&call->out[0]),
                              .elements = call->out[0].width * call->out[0].channels,
-                             .span = rect->width * call->out[0].channels,
-                             .height = rect->height,
+                             .span = rect->window.width * call->out[0].channels,
+                             .height = rect->window.height,
                              .area = area,
                              .inverse_area = 1 / area};
     if (task.squares.type != VISUM_F64)
@@ -76,21 +76,14 @@ static visum_status check(const visum_image *const *inputs, const void *options)
 {
     const visum_rect_stddev_options *rect = options;
     const visum_image *sums = inputs[0], *squares = inputs[1];
-    if (sums->width != squares->width || sums->height != squares->height ||
-        sums->channels != squares->channels || sums->batch != squares->batch)
-        return VISUM_FAIL(VISUM_ERROR_SHAPE,
-                          "sums is %" PRId64 "x%" PRId64 "x%" PRId64 " in a batch of %" PRId64
-                          ", but squares is %" PRId64 "x%" PRId64 "x%" PRId64
-                          " in a batch of %" PRId64 "; they must match",
-                          sums->width, sums->height, sums->channels, sums->batch, squares->width,
-                          squares->height, squares->channels, squares->batch);
-    if ((int64_t)rect->x + rect->width >= sums->width ||
-        (int64_t)rect->y + rect->height >= sums->height)
+    VISUM_TRY(visum_check_same_shape(sums, "sums", squares, "squares"));
+    if ((int64_t)rect->offset.x + rect->window.width >= sums->width ||
+        (int64_t)rect->offset.y + rect->window.height >= sums->height)
         return VISUM_FAIL(VISUM_ERROR_SHAPE,
                           "the rectangle is %dx%d at (%d, %d); it must fit in the %" PRId64
                           "x%" PRId64 " image that the tables are of",
-                          rect->width, rect->height, rect->x, rect->y, sums->width - 1,
-                          sums->height - 1);
+                          rect->window.width, rect->window.height, rect->offset.x, rect->offset.y,
+                          sums->width - 1, sums->height - 1);
     return VISUM_OK;
 }
 
@@ -98,28 +91,25 @@ static void shapes(const visum_image *const *inputs, const void *options, visum_
 {
     const visum_rect_stddev_options *rect = options;
     const visum_image *sums = inputs[0];
-    outputs[0] =
-        visum_dense_image(VISUM_F32, sums->width - rect->x - rect->width,
-                          sums->height - rect->y - rect->height, sums->channels, sums->batch);
+    outputs[0] = visum_dense_image(VISUM_F32, sums->width - rect->offset.x - rect->window.width,
+                                   sums->height - rect->offset.y - rect->window.height,
+                                   sums->channels, sums->batch);
 }
 
 static const visum_option option_table[] = {
-    {"width", "the rectangle's width", VISUM_OPTION_INT, offsetof(visum_rect_stddev_options, width),
-     .initial = 3, .min = 1, .max = INT32_MAX},
-    {"height", "its height", VISUM_OPTION_INT, offsetof(visum_rect_stddev_options, height),
-     .initial = 3, .min = 1, .max = INT32_MAX},
-    {"x", "its left column, for the result's first pixel", VISUM_OPTION_INT,
-     offsetof(visum_rect_stddev_options, x), .max = INT32_MAX},
-    {"y", "its top row, likewise", VISUM_OPTION_INT, offsetof(visum_rect_stddev_options, y),
-     .max = INT32_MAX},
+    {"size", "the rectangle's width and height", VISUM_OPTION_PAIR,
+     offsetof(visum_rect_stddev_options, window), .initial = 3, .min = 1, .max = INT32_MAX,
+     .position = 1},
+    {"offset", "its left column and top row, for the result's first pixel", VISUM_OPTION_PAIR,
+     offsetof(visum_rect_stddev_options, offset), .max = INT32_MAX},
 };
 
-static const char *const trials[] = {"width=1 height=1", "width=1..2 height=1..2",
-                                     "width=1..5 height=1..4 x=0..1 y=0..1", NULL};
+static const char *const trials[] = {"size=1x1", "size=1..2x1..2",
+                                     "size=1..5x1..4 offset=0..1x0..1", NULL};
 
 static const visum_bench_case bench[] = {
-    {"32-bit tables", VISUM_S32, 3841, 2161, 1, 1, .options = "width=22 height=22"},
-    {"f64 tables", VISUM_F64, 3841, 2161, 1, 1, .options = "width=22 height=22"},
+    {"32-bit tables", VISUM_S32, 3841, 2161, 1, 1, .options = "size=22x22"},
+    {"f64 tables", VISUM_F64, 3841, 2161, 1, 1, .options = "size=22x22"},
     {0},
 };
 
