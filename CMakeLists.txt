@@ -13,6 +13,7 @@ option(VISUM_CASCADE_FILES "Build visum_cascade_load(), which needs expat and zl
 option(VISUM_PYTHON "Build the Python package" OFF)
 option(VISUM_TESTS "Build the tests and the benchmark" OFF)
 option(VISUM_WERROR "Treat warnings as errors" OFF)
+option(VISUM_FUZZ "Build the targets for libFuzzer, which needs clang and a sanitizer" OFF)
 set(VISUM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)

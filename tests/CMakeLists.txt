@@ -95,6 +95,9 @@ endforeach()
 if(VISUM_IO)
     add_subdirectory(io)
 endif()
+if(VISUM_FUZZ)
+    add_subdirectory(fuzz)
+endif()
 
 # Deferred until the benchmark and the command line have been declared too.
 function(add_gpu_bundle)

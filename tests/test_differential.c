@@ -31,7 +31,6 @@ static struct {
 
 static device devices[MAX_DEVICES];
 static int device_count, failures, present_op /* its index */;
-static visum_stream *reference;
 
 /* What is running, ready to print even from a signal handler. */
 static char case_text[4096], step_text[256];
@@ -288,14 +287,9 @@ static void run_on_device(const test_case *source, device *on)
 
 static void run_reference(const test_case *source)
 {
-    const visum_image *inputs[VISUM_MAX_OPERANDS], *outputs[VISUM_MAX_OPERANDS];
-    for (int i = 0; i < VISUM_MAX_OPERANDS; i++) {
-        inputs[i] = source->in[i].values.data ? &source->in[i].values : NULL;
-        outputs[i] = &source->out[i].values;
-    }
     snprintf(step_text, sizeof step_text, "  in the reference\n");
     must(visum_set_threads(0));
-    must(visum_op_run(&source->op->info, reference, inputs, outputs, &source->options.options));
+    compute_reference(source);
 }
 
 /* The stand-in's two GPUs are slow, so they share the cases. */
@@ -475,7 +469,6 @@ static void read_arguments(int count, char **arguments)
 
 static void open_devices(void)
 {
-    reference = open_stream("cpu:reference");
     for (const char *const *name = test_devices(); *name; name++) {
         if (strcmp(*name, "cpu:reference") == 0)
             continue;
@@ -491,7 +484,6 @@ static void open_devices(void)
 static void close_devices(void)
 {
     release_tested_ops();
-    visum_stream_destroy(reference);
     for (int i = 0; i < device_count; i++)
         visum_stream_destroy(devices[i].stream);
     if (standin() &&

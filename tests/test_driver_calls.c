@@ -1,88 +1,31 @@
 /* What visum asks of the driver, counted by the stand-in; and each of those calls failing in turn.
  */
 #include "core/stream.h"
-#include "support/cases.h"
-#include "support/guarded.h"
 #include "support/measure.h"
+#include "support/placed.h"
 #include "support/unit.h"
-
-/* One of an operation's own cases, on a GPU. */
-typedef struct gpu_case {
-    test_case drawn;
-    guarded_image operands[2][VISUM_MAX_OPERANDS]; /* inputs, then outputs */
-} gpu_case;
-
-static void place_case(gpu_case *made, visum_stream *stream, const visum_op *op, int64_t index,
-                       bool any_memory)
-{
-    test_case *drawn = &made->drawn;
-    while (!draw_case(drawn, visum_op_def_of(op), 1, index++, 0.002))
-        free_case(drawn);
-    const visum_image *values[2][VISUM_MAX_OPERANDS];
-    for (int side = 0; side < 2; side++) {
-        for (int i = 0; i < VISUM_MAX_OPERANDS; i++) {
-            const case_operand *operand = side ? &drawn->out[i] : &drawn->in[i];
-            values[side][i] = operand->values.data ? &operand->values : NULL;
-            made->operands[side][i] = (guarded_image){0};
-            if (values[side][i])
-                made->operands[side][i] = guarded_create(
-                    stream, &operand->where, any_memory ? operand->gpu_memory : VISUM_MEMORY_DEVICE,
-                    side ? initial_contents(operand) : &operand->values);
-        }
-    }
-    visum_stream *reference = open_stream("cpu:reference");
-    assert_ok(visum_op_run(op, reference, values[0], values[1], &drawn->options.options));
-    visum_stream_destroy(reference);
-}
-
-static visum_status run_case(const gpu_case *placed, visum_stream *stream)
-{
-    const visum_image *views[2][VISUM_MAX_OPERANDS];
-    for (int side = 0; side < 2; side++)
-        for (int i = 0; i < VISUM_MAX_OPERANDS; i++)
-            views[side][i] =
-                placed->operands[side][i].block ? &placed->operands[side][i].image : NULL;
-    return visum_op_run(&placed->drawn.op->info, stream, views[0], views[1],
-                        &placed->drawn.options.options);
-}
-
-static void check_and_reset_outputs(const gpu_case *placed)
-{
-    for (int i = 0; i < placed->drawn.op->info.output_count; i++) {
-        const visum_image *expected = &placed->drawn.out[i].values;
-        visum_image result = dense_host_image(expected);
-        assert_true(guarded_read(&placed->operands[1][i], &result));
-        assert_int_equal(first_difference(&result, expected, case_tolerance(&placed->drawn)), -1);
-        assert_ok(visum_image_free(&result));
-        guarded_reset(&placed->operands[1][i]);
-    }
-}
-
-static void remove_case(gpu_case *placed)
-{
-    for (int i = 0; i < 2 * VISUM_MAX_OPERANDS; i++)
-        guarded_destroy(&placed->operands[i % 2][i / 2]);
-    free_case(&placed->drawn);
-}
 
 static void a_warm_operation_neither_waits_nor_allocates(void **state)
 {
-    for (int op = 0; visum_op_at(op); op++) {
-        if (!standin_can_run(visum_op_def_of(visum_op_at(op))))
+    for (int op = 0; tested_op(op); op++) {
+        if (!standin_can_run(tested_op(op)))
             continue;
         for (int64_t index = 0; index < 100; index += 13) {
-            gpu_case placed;
-            place_case(&placed, *state, visum_op_at(op), index, false);
-            assert_ok(run_case(&placed, *state));
-            check_and_reset_outputs(&placed);
+            test_case drawn;
+            draw_solved_case(&drawn, tested_op(op), index, 0.002);
+            placed_case placed = place_case(&drawn, *state, false);
+            assert_true(run_case(&placed, *state) >= 0);
+            assert_true(has_right_results(&placed));
             const standin_control before = *standin();
-            assert_ok(run_case(&placed, *state));
+            assert_true(run_case(&placed, *state) >= 0);
             assert_int_equal(standin()->waits, before.waits);
             assert_int_equal(standin()->allocations, before.allocations);
             assert_true(standin()->queued > 0);
-            check_and_reset_outputs(&placed);
+            assert_true(has_right_results(&placed));
             remove_case(&placed);
+            free_case(&drawn);
         }
+        release_tested_ops();
     }
 }
 
@@ -142,7 +85,7 @@ static bool disarm(int64_t *countdown, visum_status status)
         assert_refused(status, VISUM_ERROR_OUT_OF_MEMORY, "cannot allocate");
     else if (status < 0)
         assert_refused(status, VISUM_ERROR_DRIVER, standin()->failed_call);
-    assert_true(fired || status == VISUM_OK);
+    assert_true(fired || status >= 0);
 
     cu_context current = NULL;
     assert_ok(VISUM_CU(cuCtxGetCurrent, &current));
@@ -151,7 +94,7 @@ static bool disarm(int64_t *countdown, visum_status status)
 }
 
 /* On a new stream each time, so that all of its resources have yet to be made. */
-static bool survives_failure(const gpu_case *placed, int64_t *countdown, int64_t count)
+static bool survives_failure(const placed_case *placed, int64_t *countdown, int64_t count)
 {
     const standin_resources before = standin()->live;
     visum_stream *stream = open_stream(current_device());
@@ -160,27 +103,32 @@ static bool survives_failure(const gpu_case *placed, int64_t *countdown, int64_t
     const visum_status status = run_case(placed, stream);
     const bool fired = disarm(countdown, status);
     if (status < 0)
-        assert_ok(run_case(placed, stream));
+        assert_true(run_case(placed, stream) >= 0);
     assert_ok(visum_stream_synchronize(stream));
-    check_and_reset_outputs(placed);
+    assert_true(has_right_results(placed));
     visum_stream_destroy(stream);
-    assert_memory_equal(&standin()->live, &before, sizeof before);
+    /* A cascade keeps its tables, until release_tested_ops(). */
+    if (strcmp(placed->source->op->info.name, "detect") != 0)
+        assert_memory_equal(&standin()->live, &before, sizeof before);
     return fired;
 }
 
 static void fail_in_turn(visum_stream *stream, int64_t *countdown)
 {
     int64_t failures = 0;
-    for (int op = 0; visum_op_at(op); op++) {
-        if (!standin_can_run(visum_op_def_of(visum_op_at(op))))
+    for (int op = 0; tested_op(op); op++) {
+        if (!standin_can_run(tested_op(op)))
             continue;
         for (int64_t index = 0; index < 60; index += 17) {
-            gpu_case placed;
-            place_case(&placed, stream, visum_op_at(op), index, true);
+            test_case drawn;
+            draw_solved_case(&drawn, tested_op(op), index, 0.002);
+            placed_case placed = place_case(&drawn, stream, true);
             for (int64_t count = 1; survives_failure(&placed, countdown, count); count++)
                 failures++;
             remove_case(&placed);
+            free_case(&drawn);
         }
+        release_tested_ops();
     }
     assert_true(failures > 0);
 }

@@ -325,7 +325,9 @@ double case_tolerance(const test_case *drawn)
     return op->tolerance(inputs) * largest;
 }
 
-bool draw_case(test_case *drawn, const visum_op_def *op, uint64_t seed, int64_t index, double scale)
+/* A `size` of zeros is drawn too. */
+static bool draw(test_case *drawn, const visum_op_def *op, uint64_t seed, int64_t index,
+                 double scale, visum_size size)
 {
     *drawn = (test_case){.op = op, .random = {seed << 32 ^ (uint64_t)index}};
     random_state *random = &drawn->random;
@@ -340,6 +342,8 @@ bool draw_case(test_case *drawn, const visum_op_def *op, uint64_t seed, int64_t 
     parse_option_text(&drawn->options, &op->info, op->trials ? op->trials[trial] : NULL,
                       shape.channels, random);
     draw_sizes(&shape, scale * affordable_elements(drawn), random);
+    if (size.width)
+        shape = visum_dense_image(shape.type, size.width, size.height, shape.channels, 1);
     visum_cascade_info info = {sizeof info};
     if (detects(op) && index % 8 && visum_cascade_describe(op->context, &info) >= 0) {
         shape.width += info.window.width;
@@ -355,6 +359,16 @@ bool draw_case(test_case *drawn, const visum_op_def *op, uint64_t seed, int64_t 
     return draw_outputs(drawn);
 }
 
+bool draw_case(test_case *drawn, const visum_op_def *op, uint64_t seed, int64_t index, double scale)
+{
+    return draw(drawn, op, seed, index, scale, (visum_size){0});
+}
+
+bool draw_case_of_size(test_case *drawn, const visum_op_def *op, int64_t index, visum_size size)
+{
+    return draw(drawn, op, 1, index, 1, size);
+}
+
 void free_case(test_case *drawn)
 {
     for (int i = 0; i < VISUM_MAX_OPERANDS; i++) {
@@ -362,6 +376,18 @@ void free_case(test_case *drawn)
         visum_image_free(&drawn->out[i].values);
         visum_image_free(&drawn->out[i].initial);
     }
+}
+
+void compute_reference(const test_case *drawn)
+{
+    const visum_image *inputs[VISUM_MAX_OPERANDS], *outputs[VISUM_MAX_OPERANDS];
+    for (int i = 0; i < VISUM_MAX_OPERANDS; i++) {
+        inputs[i] = drawn->in[i].values.data ? &drawn->in[i].values : NULL;
+        outputs[i] = &drawn->out[i].values;
+    }
+    visum_stream *stream = open_stream("cpu:reference");
+    must(visum_op_run(&drawn->op->info, stream, inputs, outputs, &drawn->options.options));
+    visum_stream_destroy(stream);
 }
 
 static void describe_operand(const case_operand *operand, const char *name, char *text, size_t size)

@@ -51,7 +51,11 @@ int64_t cases_in_round(const visum_op_def *op);
  * Returns false if the operation's checks refuse what was drawn. Either way, free it. */
 bool draw_case(test_case *drawn, const visum_op_def *op, uint64_t seed, int64_t index,
                double scale);
+bool draw_case_of_size(test_case *drawn, const visum_op_def *op, int64_t index, visum_size size);
 void free_case(test_case *drawn);
+
+/* Fills in the values of the outputs. */
+void compute_reference(const test_case *drawn);
 
 /* Appends a line for each operand, and the options. */
 void describe_case(const test_case *drawn, char *text, size_t size);

@@ -8,6 +8,9 @@
 /* all() within all() visits terms again and again, though it may add no node. */
 enum { MAX_VISITS = 1 << 17 };
 
+/* A program is compiled for every few of them. */
+enum { MAX_DISTINCT_CHANNELS = 4096 };
+
 static bool is_image(variable_form form)
 {
     return form == PIXELS || form == ONE_PIXEL;
@@ -343,6 +346,10 @@ static void mark_live_nodes(program *made)
 static visum_status lower(lowering *l)
 {
     survey(l);
+    if (!l->made->is_flat && l->made->most_channels > MAX_DISTINCT_CHANNELS)
+        return VISUM_FAIL(VISUM_ERROR_LIMIT,
+                          "%" PRId64 " channels are to be told apart; the limit is %d",
+                          l->made->most_channels, MAX_DISTINCT_CHANNELS);
     whole(&l->nodes, 0);
     if (l->status >= 0)
         lower_results(l);

@@ -82,36 +82,39 @@ static visum_status read_file(char *text, size_t *size, const char *path)
     return status;
 }
 
-static visum_status read_memory(char *text, size_t *size, const void *bytes, size_t given)
+static visum_status unzip(char *text, size_t *size, const void *bytes, size_t given)
 {
-    *size = given > MAX_CASCADE_BYTES ? MAX_CASCADE_BYTES + 1 : given;
-    if (given > MAX_CASCADE_BYTES)
-        return VISUM_OK;
-    if (given < 2 || memcmp(bytes, "\x1f\x8b", 2) != 0) {
-        memcpy(text, bytes, given);
-        return VISUM_OK;
-    }
     z_stream zip = {bytes, (uInt)given, .next_out = (Bytef *)text,
                     .avail_out = MAX_CASCADE_BYTES + 1};
-    const bool is_whole = inflateInit2(&zip, 16 + MAX_WBITS) == Z_OK &&
-                          (inflate(&zip, Z_FINISH) == Z_STREAM_END || !zip.avail_out);
+    int result = inflateInit2(&zip, 16 + MAX_WBITS);
+    if (result == Z_OK)
+        result = inflate(&zip, Z_FINISH);
     *size = zip.total_out;
     inflateEnd(&zip);
-    return is_whole ? VISUM_OK
-                    : VISUM_FAIL(VISUM_ERROR_FORMAT, "the gzip data is cut short or damaged");
+    if (result == Z_MEM_ERROR)
+        return VISUM_FAIL(VISUM_ERROR_OUT_OF_MEMORY, "there is no memory to unzip the cascade");
+    return result == Z_STREAM_END || !zip.avail_out
+               ? VISUM_OK
+               : VISUM_FAIL(VISUM_ERROR_FORMAT, "the gzip data is cut short or damaged");
 }
 
 /* From `path`, or if that is NULL, from the bytes. Pages that are not touched cost nothing. */
 static visum_status load(visum_cascade **cascade, const char *path, const void *bytes, size_t given)
 {
     const char *name = path ? path : "the cascade";
-    char *text = malloc(MAX_CASCADE_BYTES + 1);
+    const bool is_plain = !path && (given < 2 || memcmp(bytes, "\x1f\x8b", 2) != 0);
+    char *text = malloc((is_plain && given < MAX_CASCADE_BYTES ? given : MAX_CASCADE_BYTES) + 1);
     if (!text)
         return VISUM_FAIL(VISUM_ERROR_OUT_OF_MEMORY, "%s: there is no memory to read it", name);
-    size_t size = 0;
+    size_t size = given;
     cascade_model model = {0};
-    visum_status status =
-        path ? read_file(text, &size, path) : read_memory(text, &size, bytes, given);
+    visum_status status = VISUM_OK;
+    if (path)
+        status = read_file(text, &size, path);
+    else if (given <= MAX_CASCADE_BYTES && is_plain)
+        memcpy(text, bytes, given);
+    else if (given <= MAX_CASCADE_BYTES)
+        status = unzip(text, &size, bytes, given);
     if (status >= 0 && size > MAX_CASCADE_BYTES)
         status = VISUM_FAIL(VISUM_ERROR_LIMIT, "%s has more than %d MB of XML", name,
                             MAX_CASCADE_BYTES >> 20);
