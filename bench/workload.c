@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "bench.h"
 #include "core/move.h"
@@ -197,22 +195,12 @@ int64_t rotation_count(const method *how, int64_t bytes)
     return visum_min(visum_div_up(how->rotation_bytes, bytes), MAX_SLOTS);
 }
 
-/* NumPy does so for its large arrays, and so for those of the peers. */
-static void ask_for_huge_pages(const visum_image *image)
-{
-    const size_t size = (size_t)(image->batch_stride * image->batch);
-    const size_t skip = -(uintptr_t)image->data % (size_t)sysconf(_SC_PAGESIZE);
-    if (image->memory == VISUM_MEMORY_PAGEABLE && size > skip)
-        madvise((uint8_t *)image->data + skip, size - skip, MADV_HUGEPAGE);
-}
-
 static void allocate_copies(visum_image *all, const rotation *ring, const visum_image *model,
                             int64_t offset)
 {
     require(visum_image_alloc(all, visum_stream_allocator(ring->stream), model->type,
                               offset + model->width, model->height, model->channels,
                               model->batch * ring->count));
-    ask_for_huge_pages(all);
 }
 
 static void allocate_planar_copies(visum_image *all, const rotation *ring, const visum_image *model)

@@ -25,6 +25,9 @@ set_source_files_properties(ops/arith/shortcuts_simd.c ops/filter/bilateral_simd
                             ops/color/composite_simd.c ops/color/demosaic_simd.c
                             ops/detect/detect_simd.c ops/denoise/blend_simd.c
                             PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+# Only so does gcc interleave independent series of instructions.
+set_property(SOURCE ops/arith/shortcuts_simd.c APPEND PROPERTY COMPILE_OPTIONS
+             "$<$<C_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 set_source_files_properties(ops/arith/tiles_simd.c PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-funroll-loops")
 if(simd_sources)

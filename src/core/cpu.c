@@ -77,6 +77,12 @@ bool visum_cpu_gains_by_prefetch(void)
 #endif
 }
 
+/* Smaller results are better left in the cache for the next call. Only AMD's were seen to gain. */
+bool visum_cpu_should_stream(int64_t bytes)
+{
+    return bytes >= 12 << 20 && !visum_cpu_gains_by_prefetch();
+}
+
 visum_cpu_level visum_cpu_default_level(void)
 {
     const visum_cpu_level supported = visum_cpu_supported_level();

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* In ascending order. Each but the first is a build of every *_simd.c file. */
 typedef enum visum_cpu_level {
@@ -29,8 +30,11 @@ visum_cpu_level visum_cpu_supported_level(void);
 /* That, capped by VISUM_CPU. */
 visum_cpu_level visum_cpu_default_level(void);
 
-/* Whether memory that is read in order comes sooner if it is asked for. On AMD's it comes later. */
+/* Whether short bursts of reading in order come sooner if they are asked for. Not on AMD's. */
 bool visum_cpu_gains_by_prefetch(void);
+
+/* Whether work that moves so many bytes should store its results past the caches. */
+bool visum_cpu_should_stream(int64_t bytes);
 
 void visum_cpu_model(char *text, size_t size);
 

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "core/portable.h"
@@ -34,9 +35,14 @@ bool visum_system_has_gpu(void)
 void *visum_allocate_aligned(size_t size, size_t alignment)
 {
     void *block = NULL;
-    return posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, size)
-               ? NULL
-               : block;
+    if (posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, size))
+        return NULL;
+    /* With small pages, the first pass over a large image is mostly page faults. */
+    if (size >= 4 << 20) {
+        const size_t skipped = -(uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((uint8_t *)block + skipped, size - skipped, MADV_HUGEPAGE);
+    }
+    return block;
 }
 
 void visum_free_aligned(void *block)

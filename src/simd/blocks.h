@@ -3,7 +3,7 @@
 #ifndef VISUM_SIMD_BLOCKS_H
 #define VISUM_SIMD_BLOCKS_H
 
-#include "simd/simd.h"
+#include "simd/memory.h"
 
 enum { BLOCK_BYTES = 16, BLOCKS = VECTOR_BYTES / BLOCK_BYTES };
 
@@ -21,19 +21,6 @@ VISUM_INLINE vu8 vu8_lookup(vu8 table, vu8 index);
 /* In each block, elements of `size` bytes (1, 2, 4 or 8) of a and b in turn: the first half of
  * them, or the second. */
 VISUM_INLINE vu8 vu8_zip_blocks(vu8 a, vu8 b, int size, bool second);
-
-/* Only a hint, so the address may lie anywhere. */
-VISUM_INLINE void prefetch(uintptr_t address, int64_t offset)
-{
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    __builtin_prefetch((const void *)(address + (uintptr_t)offset));
-}
-
-VISUM_INLINE void prefetch_bytes(uintptr_t address, int64_t offset, int64_t count)
-{
-    for (int64_t line = 0; line < count; line += 64)
-        prefetch(address, offset + line);
-}
 
 #if defined(VISUM_ISA_neon)
 

@@ -236,3 +236,28 @@ def test_functions_of_any_float_have_the_references_bits(place, text):
     expected = np.array(visum.evaluate(text, a=a, b=b, device="cpu:reference"))
     np.testing.assert_array_equal(np.isnan(got), np.isnan(expected))
     assert_same(got[~np.isnan(got)].view("u4"), expected[~np.isnan(got)].view("u4"))
+
+
+@pytest.mark.parametrize("level", ["cpu", "cpu:baseline"])
+@pytest.mark.parametrize("skipped", [0, 1, 37])
+@pytest.mark.parametrize(
+    ("text", "dtype"),
+    [
+        ("a & b", "u1"),
+        ("a * 0.7 - b", "u1"),
+        ("a - b", "i2"),
+        ("exp(a)", "f4"),
+        ("a + b, -a", "f4"),
+    ],
+)
+def test_results_too_large_for_the_cache_equal_those_of_their_rows(level, skipped, text, dtype):
+    shape = (2, 7000 // np.dtype(dtype).itemsize, 1201)
+    a, b = np.random.default_rng(0).integers(0, 256, shape, "u1").astype(dtype)
+    values = {"a": a, "b": b} if "b" in text else {"a": a}
+    rooms = [np.zeros((len(a), 1201 + skipped), dtype) for _ in text.split(", ")]
+    out = tuple(room[:, skipped:] for room in rooms)
+    visum.evaluate(text, **values, out=out if len(out) > 1 else out[0], device=level)
+    for top in range(0, len(a), 100):
+        part = visum.evaluate(text, **{name: x[top : top + 100] for name, x in values.items()})
+        assert_same(np.squeeze([each[top : top + 100] for each in out]), np.array(part))
+    assert not any(room[:, :skipped].any() for room in rooms)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "ops/arith/schedule.h"
-#include "simd/simd.h"
+#include "simd/samples.h"
 
 /* Half of the registers. */
 #if defined(VISUM_ISA_avx512) || defined(VISUM_ISA_neon)
@@ -11,7 +11,7 @@ enum { VECTORS = 16 };
 #else
 enum { VECTORS = 8 };
 #endif
-enum { CHAIN_BYTES = VECTORS * VECTOR_BYTES, CACHE_LINE = 64, PREFETCH_BYTES = 1024 };
+enum { CHAIN_BYTES = VECTORS * VECTOR_BYTES };
 
 _Static_assert((int)CHAIN_BYTES <= (int)CHAIN_BLOCK_BYTES, "a block must hold the registers");
 
@@ -46,14 +46,28 @@ VISUM_INLINE vs32 round_between(vf32 x, float low, float high)
     return vs32_round(vf32_min(vf32_max(x, vf32_splat(low)), vf32_splat(high)));
 }
 
+VISUM_INLINE vs16 pack_words(const vu8 pair[2])
+{
+    return vs16_pack((vs32)pair[0], (vs32)pair[1]);
+}
+
+/* What is far below 0, or NaN, rounds to 0 or to the least integer, and so packs as 0. */
+VISUM_INLINE vs16 round_words(const vu8 pair[2])
+{
+    const vf32 most = vf32_splat(255);
+    return vs16_pack(vs32_round(vf32_min(most, (vf32)pair[0])),
+                     vs32_round(vf32_min(most, (vf32)pair[1])));
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses, misc-redundant-expression) */
 
 /* With a sanitizer's checks in each unrolled step, clang takes many minutes over this file. */
 #ifdef VISUM_SANITIZED
-#define FOR_VECTORS _Pragma("GCC unroll 1") for (int64_t k = 0; k < VECTORS; k++)
+#define FOR_STEPS(step) _Pragma("GCC unroll 1") for (int64_t k = 0; k < VECTORS; k += (step))
 #else
-#define FOR_VECTORS _Pragma("GCC unroll 16") for (int64_t k = 0; k < VECTORS; k++)
+#define FOR_STEPS(step) _Pragma("GCC unroll 16") for (int64_t k = 0; k < VECTORS; k += (step))
 #endif
+#define FOR_VECTORS FOR_STEPS(1)
 
 /* An instruction whose formula has `a`, of type V, from the registers. */
 #define UNARY_CASE(action, lanes, V, formula)                                                      \
@@ -81,6 +95,16 @@ VISUM_INLINE vs32 round_between(vf32 x, float low, float high)
 
 #define MOVE(action, lanes, statement)                                                             \
     case OPCODE(action, lanes): FOR_VECTORS statement; break
+
+/* Each `step` of the registers make one vector. */
+#define STORE(action, lanes, step, vector)                                                         \
+    case OPCODE(action, lanes):                                                                    \
+        if (streamed >> each->operand.base & 1) {                                                  \
+            FOR_STEPS(step) vu8_stream(at + k / (step)*VECTOR_BYTES, vector);                      \
+        } else {                                                                                   \
+            FOR_STEPS(step) vu8_store(at + k / (step)*VECTOR_BYTES, vector);                       \
+        }                                                                                          \
+        break
 
 /* Lanes of type V; U has the same width and wraps around. */
 #define SHARED_CASES(lanes, V, U)                                                                  \
@@ -138,14 +162,13 @@ VISUM_INLINE void prefetch_block(const chain *of, const program *code, uint8_t *
 {
     for (uint32_t slots = of->reads | of->writes; slots; slots &= slots - 1) {
         const int slot = __builtin_ctz(slots), size = visum_element_size(code->slots[slot].type);
-        for (int64_t i = 0; i < block_pixels(of) * size; i += CACHE_LINE)
-            __builtin_prefetch(bases[slot] + x * size + PREFETCH_BYTES + i);
+        prefetch_bytes((uintptr_t)bases[slot], x * size + IN_ORDER_AHEAD, block_pixels(of) * size);
     }
 }
 
 /* NOLINTNEXTLINE(readability-function-size): the registers cannot be passed on */
 static void run_blocks(const chain *of, const program *code, uint8_t *const *bases, int64_t x,
-                       int64_t end)
+                       int64_t end, uint32_t streamed)
 {
     vu8 held[VECTORS] = {{0}};
     const int64_t block = block_pixels(of);
@@ -186,14 +209,16 @@ static void run_blocks(const chain *of, const program *code, uint8_t *const *bas
         case OPCODE(DO_LOAD, VISUM_U8) + UNIFORM: FOR_VECTORS held[k] = vu8_load(at); break;
         MOVE(DO_LOAD_U8, VISUM_S16, held[k] = (vu8)vs16_load_u8(at + k * LANES16));
         MOVE(DO_LOAD_U8, VISUM_S32, held[k] = (vu8)vs32_load_u8(at + k * LANES32));
+        MOVE(DO_LOAD_U8, VISUM_F32, held[k] = (vu8)vf32_from_s32(vs32_load_u8(at + k * LANES32)));
         MOVE(DO_LOAD_U16, VISUM_S32, held[k] = (vu8)vs32_load_u16((uint16_t *)at + k * LANES32));
         MOVE(DO_LOAD_S16, VISUM_S32, held[k] = (vu8)__builtin_convertvector(((half_vs16 *)at)[k], vs32));
         MOVE(DO_LOAD_F32, VISUM_F64, held[k] = (vu8)vf64_load_f32((float *)at + k * LANES64));
-        MOVE(DO_STORE, VISUM_U8, vu8_store(at + k * VECTOR_BYTES, held[k]));
-        MOVE(DO_STORE_U8, VISUM_S16, vs16_store_u8(at + k * LANES16, (vs16)held[k]));
-        MOVE(DO_STORE_U8, VISUM_S32, vs32_store_u8(at + k * LANES32, (vs32)held[k]));
+        STORE(DO_STORE, VISUM_U8, 1, held[k]);
+        STORE(DO_STORE_U8, VISUM_S16, 2, vu8_pack((vs16)held[k], (vs16)held[k + 1]));
+        STORE(DO_STORE_U8, VISUM_S32, 4, vu8_pack(pack_words(held + k), pack_words(held + k + 2)));
+        STORE(DO_ROUND_TO_U8, VISUM_F32, 4, vu8_pack(round_words(held + k), round_words(held + k + 2)));
+        STORE(DO_STORE_S16, VISUM_S32, 2, (vu8)pack_words(held + k));
         MOVE(DO_STORE_U16, VISUM_S32, vs32_store_u16((uint16_t *)at + k * LANES32, (vs32)held[k]));
-        MOVE(DO_STORE_S16, VISUM_S32, ((half_vs16 *)at)[k] = __builtin_convertvector((vs32)held[k], half_vs16));
         MOVE(DO_STORE_F32, VISUM_F64, ((half_vf32 *)at)[k] = __builtin_convertvector((vf64)held[k], half_vf32));
             // clang-format on
         default: __builtin_unreachable();
@@ -225,7 +250,7 @@ static void run_last_block(const chain *of, const program *code, uint8_t *const 
         if (of->reads >> slot & 1)
             memcpy(copies[slot], bases[slot] + x * size, (size_t)((count - x) * size));
     }
-    run_blocks(of, code, moved, x, count);
+    run_blocks(of, code, moved, x, count, 0);
     for (uint32_t slots = of->writes; slots; slots &= slots - 1) {
         const int slot = __builtin_ctz(slots), size = visum_element_size(code->slots[slot].type);
         memcpy(bases[slot] + x * size, copies[slot], (size_t)((count - x) * size));
@@ -233,11 +258,13 @@ static void run_last_block(const chain *of, const program *code, uint8_t *const 
 }
 
 void VISUM_SIMD(visum_run_chain)(const chain *of, const program *code, uint8_t *const *bases,
-                                 int64_t count)
+                                 int64_t count, bool streams)
 {
     const int64_t whole = count & -block_pixels(of);
+    const bool is_aligned =
+        streams && (uintptr_t)bases[__builtin_ctz(of->writes)] % VECTOR_BYTES == 0;
     if (whole)
-        run_blocks(of, code, bases, 0, whole);
+        run_blocks(of, code, bases, 0, whole, is_aligned ? of->writes : 0);
     if (whole < count)
         run_last_block(of, code, bases, whole, count);
 }

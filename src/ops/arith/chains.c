@@ -31,7 +31,7 @@ typedef struct pool {
 typedef struct joiner {
     const step *drafts;
     int32_t count;
-    int32_t *order, varying_count;
+    int32_t *order;
     entry *entries;
     pool buffers, blocks;
     /* A chain passes over its tile block by block, so it needs its buffers until it ends. */
@@ -112,22 +112,11 @@ static int32_t maker_of(array draft)
     return draft.base == IN_BUFFERS ? draft.offset : NONE;
 }
 
-/* A plain loop reads and writes memory more evenly than a chain of one step. */
-static bool streams_alone(const joiner *j, const step *of)
-{
-    if (j->varying_count != 1 || of->is_uniform)
-        return false;
-    if (of->from == VISUM_F32)
-        return of->kind >= OP_ADD && of->kind <= OP_DIVIDE;
-    return of->from == VISUM_U8 && ((of->kind >= OP_MIN && of->kind <= OP_XOR) ||
-                                    (of->kind >= OP_ADD_BYTES && of->kind <= OP_DISTANCE_BYTES));
-}
-
 static void join(joiner *j, int32_t index, int32_t before)
 {
     const step *of = &j->drafts[index];
     entry *own = &j->entries[index];
-    *own = (entry){streams_alone(j, of) ? (recipe){NONE} : recipe_for(of), index};
+    *own = (entry){recipe_for(of), index};
     if (before == NONE || own->how.action == NONE)
         return;
     const entry *last = &j->entries[before];
@@ -216,6 +205,22 @@ static void emit_read(joiner *j, chain *to, int opcode, const step *of, int whic
         to->reads |= 1U << of->operands[which].base;
 }
 
+/* Between bytes and floats, one instruction does for two. */
+static void fuse_last_two(joiner *j)
+{
+    instruction *first = j->next - 2, *second = j->next - 1;
+    if (first->opcode == OPCODE(DO_LOAD_U8, VISUM_S32) &&
+        second->opcode == OPCODE(OP_TO_REAL, VISUM_F32)) {
+        first->opcode = OPCODE(DO_LOAD_U8, VISUM_F32);
+        j->next--;
+    } else if (first->opcode == OPCODE(DO_TO_UNSIGNED, VISUM_F32) && first->high == 255 &&
+               second->opcode == OPCODE(DO_STORE_U8, VISUM_S32)) {
+        *first = *second;
+        first->opcode = OPCODE(DO_ROUND_TO_U8, VISUM_F32);
+        j->next--;
+    }
+}
+
 static void emit_step(joiner *j, chain *to, int32_t index)
 {
     const step *of = &j->drafts[index];
@@ -237,6 +242,8 @@ static void emit_step(joiner *j, chain *to, int32_t index)
     if (own->is_stored)
         emit(j, stores_itself(how) ? opcode : OPCODE(DO_STORE, VISUM_U8), own->place,
              visum_element_size(of->type));
+    if (j->next - to->instructions >= 2)
+        fuse_last_two(j);
     if (own->place.base < PROGRAM_SLOTS)
         to->writes |= 1U << own->place.base;
 }
@@ -282,8 +289,6 @@ static void make_schedule(joiner *j)
         for (int32_t i = 0; i < j->count; i++)
             if (j->drafts[i].is_uniform == uniform)
                 j->order[placed++] = i;
-    for (int32_t i = 0; i < j->count; i++)
-        j->varying_count += !j->drafts[i].is_uniform;
     int widest = 1;
     for (int32_t i = 0; i < j->count; i++) {
         join(j, j->order[i], i ? j->order[i - 1] : NONE);
@@ -294,8 +299,7 @@ static void make_schedule(joiner *j)
     place_steps(j);
     const bool is_one_chain = j->made->step_count == j->made->uniform_steps + 1 &&
                               j->made->steps[j->made->uniform_steps].kind == STEP_CHAIN;
-    const bool is_one_loop = j->count == 1 && streams_alone(j, j->drafts);
-    j->made->stretch = is_one_chain || is_one_loop ? JOB_PIXELS : j->made->tile;
+    j->made->stretch = is_one_chain ? JOB_PIXELS : j->made->tile;
     j->made->buffer_bytes = j->buffers.size;
     j->made->block_bytes = j->blocks.size;
 }

@@ -34,6 +34,7 @@ enum {
     DO_STORE_U16,
     DO_STORE_S16,
     DO_STORE_F32,
+    DO_ROUND_TO_U8, /* DO_TO_UNSIGNED and DO_STORE_U8 */
     /* Primitives with their operands exchanged. */
     DO_SUBTRACT_FROM,
     DO_DIVIDE_INTO,
@@ -115,6 +116,7 @@ typedef struct tile_work {
     const program *code;
     const program_args *args;
     int64_t rows, columns, pieces; /* of a job; and how many jobs a row takes */
+    uint32_t streamed;             /* a bit for each slot that is stored past the caches */
     int64_t worker_bytes;
     uint8_t *memory;
 } tile_work;
@@ -123,9 +125,10 @@ VISUM_SIMD_DECLARE_JOB(visum_run_tiles)
 
 VISUM_SIMD_DECLARE(void, visum_run_shortcut,
                    (shortcut_kind kind, float *result, const float *a, const float *b,
-                    int64_t count))
+                    int64_t count, bool streams))
 
 VISUM_SIMD_DECLARE(void, visum_run_chain,
-                   (const chain *of, const program *code, uint8_t *const *bases, int64_t count))
+                   (const chain *of, const program *code, uint8_t *const *bases, int64_t count,
+                    bool streams))
 
 #endif

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "ops/arith/schedule.h"
-#include "simd/simd.h"
+#include "simd/memory.h"
 
 VISUM_INLINE vf32 polynomial(vf32 x, const float *terms, int count)
 {
@@ -14,9 +14,15 @@ VISUM_INLINE vf32 polynomial(vf32 x, const float *terms, int count)
     return sum;
 }
 
-VISUM_INLINE vf32 power_of_two(vs32 exponent)
+/* Rounded once, also to a subnormal. */
+VISUM_INLINE vf32 times_power_of_two(vf32 x, vs32 exponent)
 {
-    return (vf32)((exponent + 127) << 23);
+#ifdef VISUM_ISA_avx512
+    return _mm512_scalef_ps(x, vf32_from_s32(exponent));
+#else
+    const vu32 half = (vu32)(exponent >> 1), rest = (vu32)exponent - half;
+    return x * (vf32)((half + 127) << 23) * (vf32)((rest + 127) << 23);
+#endif
 }
 
 VISUM_INLINE vf32 exponential(vf32 x)
@@ -24,13 +30,12 @@ VISUM_INLINE vf32 exponential(vf32 x)
     static const float terms[] = {1,         1,          1.0F / 2,   1.0F / 6,
                                   1.0F / 24, 1.0F / 120, 1.0F / 720, 1.0F / 5040};
     const float limit = (float)(160 * 0.69);
-    const vf32 bounded = vf32_min(vf32_max(x, vf32_splat(-limit)), vf32_splat(limit));
-    const vs32 doublings = vs32_round(bounded * (float)M_LOG2E), half = doublings >> 1;
+    const vf32 bounded =
+        vf32_min(vf32_splat(limit), vf32_max(vf32_splat(-limit), x)); /* keeps a NaN */
+    const vs32 doublings = vs32_round(bounded * (float)M_LOG2E);
     const vf32 count = vf32_from_s32(doublings);
     const vf32 rest = bounded - count * (float)LN2_HIGH - count * (float)LN2_LOW;
-    const vf32 result = polynomial(rest, terms, VISUM_COUNT(terms)) * power_of_two(half) *
-                        power_of_two(doublings - half);
-    return vf32_select(x == x, result, x); /* NOLINT(misc-redundant-expression) */
+    return times_power_of_two(polynomial(rest, terms, VISUM_COUNT(terms)), doublings);
 }
 
 VISUM_INLINE vf32 logarithm(vf32 x)
@@ -88,17 +93,34 @@ VISUM_INLINE vf32 apply(shortcut_kind kind, vf32 a, vf32 b)
                                     : length_of(a, b);
 }
 
+/* Several vectors at a time, since each is one long series of dependent steps. */
 VISUM_INLINE void apply_to_all(shortcut_kind kind, float *result, const float *a, const float *b,
-                               int64_t count)
+                               int64_t count, bool streams)
 {
+    enum { TOGETHER = VECTOR_BYTES == 64 ? 4 : 2, STEP = TOGETHER * LANES32 };
+    streams &= (uintptr_t)result % VECTOR_BYTES == 0;
     int64_t i = 0;
-    for (; i + LANES32 <= count; i += LANES32)
-        vf32_store(result + i, apply(kind, vf32_load(a + i), vf32_load(b + i)));
-    if (i < count)
-        vf32_store_part(
-            result + i,
-            apply(kind, vf32_load_part(a + i, count - i), vf32_load_part(b + i, count - i)),
-            count - i);
+    for (; i + STEP <= count; i += STEP) {
+        prefetch_bytes((uintptr_t)(a + i), IN_ORDER_AHEAD, STEP * sizeof *a);
+        if (kind == SHORTCUT_ATAN2 || kind == SHORTCUT_HYPOT)
+            prefetch_bytes((uintptr_t)(b + i), IN_ORDER_AHEAD, STEP * sizeof *b);
+        vf32 values[TOGETHER];
+        VISUM_UNROLL
+        for (int64_t k = 0; k < TOGETHER; k++)
+            values[k] = apply(kind, vf32_load(a + i + k * LANES32), vf32_load(b + i + k * LANES32));
+        VISUM_UNROLL
+        for (int64_t k = 0; k < TOGETHER; k++)
+            if (streams)
+                vu8_stream((uint8_t *)(result + i + k * LANES32), (vu8)values[k]);
+            else
+                vf32_store(result + i + k * LANES32, values[k]);
+    }
+    for (; i < count; i += LANES32) {
+        const int64_t rest = visum_min(count - i, LANES32);
+        vf32_store_part(result + i,
+                        apply(kind, vf32_load_part(a + i, rest), vf32_load_part(b + i, rest)),
+                        rest);
+    }
 }
 
 /* The rest go by way of f64. They are for one element, and the compiler vectorises their loops. */
@@ -181,15 +203,15 @@ static void sines(float *result, const float *a, int32_t quarter_turns, int64_t 
 }
 
 void VISUM_SIMD(visum_run_shortcut)(shortcut_kind kind, float *result, const float *a,
-                                    const float *b, int64_t count)
+                                    const float *b, int64_t count, bool streams)
 {
     switch (kind) {
-    case SHORTCUT_EXP: apply_to_all(SHORTCUT_EXP, result, a, a, count); break;
-    case SHORTCUT_LOG: apply_to_all(SHORTCUT_LOG, result, a, a, count); break;
-    case SHORTCUT_ATAN2: apply_to_all(SHORTCUT_ATAN2, result, a, b, count); break;
+    case SHORTCUT_EXP: apply_to_all(SHORTCUT_EXP, result, a, a, count, streams); break;
+    case SHORTCUT_LOG: apply_to_all(SHORTCUT_LOG, result, a, a, count, streams); break;
+    case SHORTCUT_ATAN2: apply_to_all(SHORTCUT_ATAN2, result, a, b, count, streams); break;
     case SHORTCUT_SIN: sines(result, a, 0, count); break;
     case SHORTCUT_COS: sines(result, a, 1, count); break;
     case SHORTCUT_POW: powers(result, a, b, count); break;
-    default: apply_to_all(SHORTCUT_HYPOT, result, a, b, count); break;
+    default: apply_to_all(SHORTCUT_HYPOT, result, a, b, count, streams); break;
     }
 }

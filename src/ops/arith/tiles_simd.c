@@ -4,6 +4,7 @@
 
 #include "ops/arith/primitives.h"
 #include "ops/arith/schedule.h"
+#include "simd/memory.h"
 #include "simd/triples.h"
 
 /* A result is either apart from an operand or the very same array. */
@@ -118,38 +119,9 @@ static void loop_s64(int op, void *result, const int64_t *a, const int64_t *b, i
     }
 }
 
-VISUM_INLINE uint8_t lesser_byte(uint8_t a, uint8_t b)
-{
-    return a < b ? a : b;
-}
-
-VISUM_INLINE uint8_t greater_byte(uint8_t a, uint8_t b)
-{
-    return a > b ? a : b;
-}
-
-static void loop_u8(int op, void *result, const uint8_t *a, const uint8_t *b, int64_t count)
+static void loop_f32(int op, void *result, const float *a, int64_t count)
 {
     switch (op) {
-    case OP_MIN: EACH(uint8_t, lesser_byte(a[i], b[i]));
-    case OP_MAX: EACH(uint8_t, greater_byte(a[i], b[i]));
-    case OP_AND: EACH(uint8_t, a[i] & b[i]);
-    case OP_OR: EACH(uint8_t, a[i] | b[i]);
-    case OP_XOR: EACH(uint8_t, a[i] ^ b[i]);
-    case OP_ADD_BYTES: EACH(uint8_t, a[i] + lesser_byte(b[i], (uint8_t)~a[i]));
-    case OP_SUBTRACT_BYTES: EACH(uint8_t, greater_byte(a[i], b[i]) - b[i]);
-    case OP_MULTIPLY_BYTES: EACH(uint8_t, (uint16_t)(a[i] * b[i]) < 255 ? a[i] * b[i] : 255);
-    default: EACH(uint8_t, greater_byte(a[i], b[i]) - lesser_byte(a[i], b[i]));
-    }
-}
-
-static void loop_f32(int op, void *result, const float *a, const float *b, int64_t count)
-{
-    switch (op) {
-    case OP_ADD: EACH(float, a[i] + b[i]);
-    case OP_SUBTRACT: EACH(float, a[i] - b[i]);
-    case OP_MULTIPLY: EACH(float, a[i] * b[i]);
-    case OP_DIVIDE: EACH(float, a[i] / b[i]);
     case OP_ROUND: EACH(float, __builtin_rintf(a[i]));
     default: EACH(float, __builtin_floorf(a[i]));
     }
@@ -212,10 +184,8 @@ static void fill(visum_type type, void *result, number first, bool rising, int64
 
 static void compute(const step *of, void *result, const void *a, const void *b, int64_t count)
 {
-    if (of->from == VISUM_U8)
-        loop_u8(of->kind, result, a, b, count);
-    else if (of->from == VISUM_F32)
-        loop_f32(of->kind, result, a, b, count);
+    if (of->from == VISUM_F32)
+        loop_f32(of->kind, result, a, count);
     else if (of->from == VISUM_F64)
         loop_f64(of->kind, result, a, count);
     else
@@ -260,11 +230,17 @@ typedef struct tile {
     int64_t x, y, count;
     number totals[MAX_FOLDS];
     uint8_t *spread_mask;
+    uint32_t streamed;
 } tile;
 
 VISUM_INLINE uint8_t *array_at(const tile *t, array place)
 {
     return t->bases[place.base] + place.offset;
+}
+
+VISUM_INLINE bool is_streamed(const tile *t, const step *of)
+{
+    return t->streamed >> of->result.base & 1;
 }
 
 static void run_fold(tile *t, const step *of, const void *a)
@@ -311,6 +287,10 @@ static int64_t scatter(const tile *t, const step *of, void *pixels)
     const size_t size = visum_type_size(of->type);
     const void *first = array_at(t, of->operands[0]);
     const void *planes[PROGRAM_CHANNELS] = {first, first, first, first};
+    if (is_streamed(t, of)) {
+        stream_bytes(pixels, first, t->count * (int64_t)size);
+        return 1;
+    }
     if (of->channels == 1) {
         memmove(pixels, planes[0], (size_t)t->count * size);
         return 1;
@@ -349,12 +329,13 @@ static void run_steps(tile *t, const step *each, const step *end)
         case OP_Y: fill(each->type, result, (number){t->y}, false, t->count); break;
         case OP_TO_WHOLE: round_doubles(each, result, a, t->count); break;
         case STEP_CHAIN:
-            VISUM_SIMD(visum_run_chain)(&each->joined, t->code, t->bases, t->count);
+            VISUM_SIMD(visum_run_chain)
+            (&each->joined, t->code, t->bases, t->count, each->joined.writes & t->streamed);
             break;
         case STEP_SHORTCUT:
             VISUM_SIMD(visum_run_shortcut)
             (each->source->shortcut, result, a, (const float *)array_at(t, each->operands[1]),
-             t->count);
+             t->count, is_streamed(t, each));
             break;
         case STEP_CONVERT: convert(each, result, a, t->count); break;
         case STEP_GATHER: gather(each, result, a, t->count); break;
@@ -375,16 +356,33 @@ static void spread_mask(tile *t, int64_t channels)
     t->bases[MASK_SLOT] = t->spread_mask + skipped;
 }
 
+VISUM_INLINE uint8_t *place_in_slot(const tile *t, int slot, int64_t image, int64_t offset)
+{
+    return t->args->slots[slot].data + image * t->args->slots[slot].batch_stride +
+           t->y * t->args->slots[slot].row_stride + offset;
+}
+
+/* In a long row, a short first tile aligns the first result, and mostly the inputs with it. */
+static int64_t first_count(const tile *t, int64_t image, int64_t first, int64_t end)
+{
+    const int64_t size = slot_pixel_bytes(t->code, FIRST_RESULT_SLOT);
+    if (t->code->fold_count || (!t->streamed && end - first < 2 * t->code->schedule->tile))
+        return t->code->schedule->stretch;
+    const uintptr_t start = (uintptr_t)place_in_slot(t, FIRST_RESULT_SLOT, image, first * size);
+    const int64_t head = (int64_t)(-start % CACHE_LINE) / size;
+    return head ? head : t->code->schedule->stretch;
+}
+
 static void run_row(tile *t, const used_slots *used, int64_t image, int64_t first, int64_t end)
 {
     const schedule *plan = t->code->schedule;
-    for (t->x = first; t->x < end; t->x += plan->stretch) {
-        t->count = visum_min(plan->stretch, end - t->x);
-        for (int i = 0; i < used->count; i++) {
-            const int slot = used->slots[i];
-            t->bases[slot] = t->args->slots[slot].data + image * t->args->slots[slot].batch_stride +
-                             t->y * t->args->slots[slot].row_stride + t->x * used->pixel_bytes[i];
-        }
+    for (t->x = first; t->x < end; t->x += t->count) {
+        t->count = visum_min(t->x == first ? first_count(t, image, first, end)
+                                           : t->code->schedule->stretch,
+                             end - t->x);
+        for (int i = 0; i < used->count; i++)
+            t->bases[used->slots[i]] =
+                place_in_slot(t, used->slots[i], image, t->x * used->pixel_bytes[i]);
         if (mask_spread(t->code) > 1)
             spread_mask(t, mask_spread(t->code));
         run_steps(t, plan->steps + plan->uniform_steps, plan->steps + plan->step_count);
@@ -406,6 +404,7 @@ void VISUM_SIMD(visum_run_tiles)(const void *context, int64_t index, int worker)
     t.bases[IN_BLOCKS] = t.bases[IN_BUFFERS] + plan->buffer_bytes;
     uint8_t spread[TILE_BYTES + 2 * PROGRAM_CHANNELS];
     t.spread_mask = spread;
+    t.streamed = work->streamed;
     used_slots used = {0};
     for (int slot = 0; slot < PROGRAM_SLOTS; slot++) {
         t.bases[slot] = t.bases[IN_BUFFERS]; /* an operand that a step lacks still has an address */
@@ -421,6 +420,7 @@ void VISUM_SIMD(visum_run_tiles)(const void *context, int64_t index, int worker)
     run_steps(&t, plan->steps, plan->steps + plan->uniform_steps);
     for (t.y = top; t.y < visum_min(top + work->rows, args->height); t.y++)
         run_row(&t, &used, image, left, visum_min(left + work->columns, args->width));
+    finish_streaming();
     for (int i = 0; i < code->fold_count; i++)
         args->partials[(image * code->fold_count + i) * args->parts + part] = t.totals[i];
 }

@@ -269,9 +269,11 @@ VISUM_INLINE void move_box(const row_pass *pass, const uint8_t *enters, const ui
     uint32_t *sums = (uint32_t *)pass->sums + pass->left_elements;
     const int64_t count = pass->elements;
     int64_t i = 0;
-    for (; i + LANES32 <= count; i += LANES32)
+    for (; i + LANES32 <= count; i += LANES32) {
+        prefetch((uintptr_t)enters, pass->work->src.row_stride + i * visum_sample_size(type));
         vu32_store(sums + i, vu32_load(sums + i) + load_unsigned(enters, i, type) -
                                  (leaves ? load_unsigned(leaves, i, type) : (vu32){0}));
+    }
     VISUM_NO_UNROLL
     for (; i < count; i++)
         sums[i] += (visum_read_bits(enters, i, type) ^ sign_bit_of(type)) -
@@ -291,10 +293,31 @@ VISUM_INLINE void add_runs(uint32_t *to, const uint32_t *rest, const uint32_t *f
     }
 }
 
+/* For one channel, a window is the difference of two running sums, which may wrap around. */
+static void subtract_running_sums(const row_pass *pass, uint32_t *totals)
+{
+    const uint32_t *sums = (const uint32_t *)pass->sums;
+    uint32_t *running = (uint32_t *)pass->spare;
+    const int64_t last = pass->frame->width - 1;
+    vu32 before = {0};
+    for (int64_t i = 0; i < pass->elements + last; i += LANES32) {
+        const vs32 own = vs32_running_sum((vs32)vu32_load(sums + i));
+        vu32_store(running + i, before + (vu32)own);
+        before += (vu32)vs32_pick(own, own, vs32_splat(LANES32 - 1));
+    }
+    for (int64_t i = 0; i < pass->elements; i += LANES32)
+        vu32_store(totals + i,
+                   vu32_load(running + i + last) - vu32_load(running + i) + vu32_load(sums + i));
+}
+
 /* The width's digits in base 4 say how many runs of 1, 4, 16 and more pixels make a window. */
 static const uint32_t *sum_box_row(const row_pass *pass, uint32_t *totals)
 {
     const window_frame *frame = pass->frame;
+    if (frame->channels == 1 && frame->width > 8 && VECTOR_HAS_LOOKUP) {
+        subtract_running_sums(pass, totals);
+        return totals;
+    }
     const uint32_t *runs = (const uint32_t *)pass->sums, *rest = NULL;
     int64_t run = frame->channels, done = 0;
     for (int32_t left = frame->width; left; left /= 4, run *= 4) {
@@ -318,11 +341,17 @@ static void divide_box_row(const row_pass *pass, const uint32_t *totals, uint8_t
     const int64_t elements = pass->elements;
     if (pass->frame->type == VISUM_U8 && finish->divisor <= 8192) { /* floats are exact enough */
         const float term = (float)rounding_term(finish->divisor), scale = finish->scale;
-        for (int64_t i = 0; i < elements; i += LANES32)
-            vs32_store_samples(
-                dst + i, VISUM_U8,
-                vs32_truncate((vf32_from_s32((vs32)vu32_load(totals + i)) + term) * scale),
-                elements - i);
+        for (int64_t i = 0; i < elements; i += VECTOR_BYTES) {
+            vs32 means[4];
+            VISUM_UNROLL
+            for (int64_t k = 0; k < 4; k++)
+                means[k] = vs32_truncate(
+                    (vf32_from_s32((vs32)vu32_load(totals + i + k * LANES32)) + term) * scale);
+            prefetch((uintptr_t)dst, pass->frame->dst.row_stride + i);
+            vu8_store_within(dst + i,
+                             vu8_pack(vs16_pack(means[0], means[1]), vs16_pack(means[2], means[3])),
+                             elements - i);
+        }
         return;
     }
     for (int64_t i = 0; i < elements; i += (int64_t)WIDE * LANES64) {

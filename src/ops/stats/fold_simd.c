@@ -2,14 +2,7 @@
 #include "ops/stats/fold_columns.h"
 #include "ops/stats/fold_drivers.h"
 
-enum {
-    STAGE_BYTES = 8192,
-    LONG_RUN_BYTES = 65536,
-    ALTERNATE_BYTES = 1024,
-    SERIES_PIXELS = 256,
-    STRIP_ROWS = 8,
-    SEARCH_VECTORS = 4
-};
+enum { STAGE_BYTES = 8192, SERIES_PIXELS = 256, STRIP_ROWS = 8, SEARCH_VECTORS = 4 };
 
 typedef struct folding {
     const fold_task *task;
@@ -43,31 +36,26 @@ static pixel_run next_other_run(paired_walk *walks)
     return walks->other.src->data ? next_run(&walks->other) : (pixel_run){0};
 }
 
-/* The columns take turns over pieces that stay in the cache, and between them fetch the next. A
- * processor that gains nothing by that reads faster from two places at once, so there the pieces
- * come from each half of the run in turn. */
+/* The columns take turns over pieces that stay in the cache, and between them fetch the next. */
 static void add_periods(folding *fold, const uint8_t *pixels, const uint8_t *other,
                         const uint8_t *mask, int64_t periods)
 {
     const element_format format = fold->task->format;
     const int64_t stride = fold->period_pixels * fold->pixel_bytes;
-    const bool alternates = periods * stride >= LONG_RUN_BYTES && fold->column_count <= 3 &&
-                            !other && !visum_cpu_gains_by_prefetch();
-    const bool fetches_ahead =
-        !alternates && (fold->column_count > 1 || visum_cpu_gains_by_prefetch());
-    const int64_t piece_bytes = alternates ? ALTERNATE_BYTES : PREFETCH_BYTES;
-    const int64_t most_steps = visum_clamp(piece_bytes / stride, 16, COLUMN_MAX_STEPS);
-    const int64_t pieces = visum_div_up(periods, most_steps), half = visum_div_up(pieces, 2);
-    for (int64_t turn = 0; turn < pieces; turn++) {
-        const int64_t done = (alternates ? turn / 2 + turn % 2 * half : turn) * most_steps;
+    const bool sums_triples =
+        fold->column_count == 3 && fold->task->kind == FOLD_SUM && format.size == 1;
+    const bool is_in_order = fold->column_count == 1 || sums_triples;
+    const int64_t most_steps = visum_clamp(PREFETCH_BYTES / stride, 16, COLUMN_MAX_STEPS);
+    for (int64_t done = 0; done < periods; done += most_steps) {
         const uint8_t *piece = pixels + done * stride;
-        column_pair data = {{piece, stride, visum_min(periods - done, most_steps),
-                             (uintptr_t)piece + (uintptr_t)(fetches_ahead * most_steps * stride)}};
+        column_pair data = {
+            {piece, stride, visum_min(periods - done, most_steps),
+             (uintptr_t)piece + (uintptr_t)(is_in_order ? IN_ORDER_AHEAD : most_steps * stride)}};
         if (mask) {
             data.mask = mask + done * fold->period_pixels;
             data.filler = visum_load_bits(fold->stage.filler, (int)fold->pixel_bytes);
         }
-        if (fold->column_count == 3 && fold->task->kind == FOLD_SUM && format.size == 1) {
+        if (sums_triples) {
             sum_byte_columns(fold->columns, data.src, format.sign, 3);
             continue;
         }

@@ -17,7 +17,7 @@ static void count_bytes(byte_tables *to, const uint8_t *bytes, int64_t count)
 {
     int64_t i = 0;
     for (; i + BYTE_TABLES <= count; i += BYTE_TABLES) {
-        prefetch((uintptr_t)(bytes + i) + PREFETCH_BYTES);
+        prefetch((uintptr_t)(bytes + i), PREFETCH_BYTES);
         VISUM_UNROLL
         for (int k = 0; k < BYTE_TABLES; k += 4) {
             uint32_t word;
@@ -106,7 +106,7 @@ VISUM_INLINE int64_t bin_vectors(uint32_t *bins, const uint8_t *elements, int64_
     const int64_t taken = count - count % LANES32;
     for (int64_t i = 0; i < taken; i += LANES32) {
         const uint8_t *from = elements + i * format.size;
-        prefetch((uintptr_t)from + PREFETCH_BYTES);
+        prefetch((uintptr_t)from, PREFETCH_BYTES);
         if (format.size == 2 && rule.shift >= 0) {
             const vs32 keys = vs32_load_u16((const uint16_t *)from) ^ (int32_t)format.sign;
             vu32_store(bins + i, (vu32)((keys - rule.first_key) >> rule.shift));

@@ -28,7 +28,9 @@ static void add_periods(const summation *sum, const uint8_t *pixels, int64_t per
     for (int64_t done = 0; done < periods; done += most_steps) {
         const uint8_t *piece = pixels + done * stride;
         column_data data = {piece, stride, visum_min(periods - done, most_steps),
-                            (uintptr_t)piece + (uintptr_t)(most_steps * stride)};
+                            (uintptr_t)piece + (uintptr_t)(sum->column_count == 1
+                                                               ? IN_ORDER_AHEAD
+                                                               : most_steps * stride)};
         for (int64_t i = 0; i < sum->column_count; i++) {
             data.first = piece + i * sum->column_bytes;
             add_column(&sum->columns[i], data, sum->type, sum->channels);

@@ -3,7 +3,7 @@
 #define VISUM_OPS_STATS_MOMENT_COLUMNS_H
 
 #include "ops/stats/moments.h"
-#include "simd/simd.h"
+#include "simd/memory.h"
 
 enum { COLUMN_MAX_STEPS = 256 }; /* in one call: as many bytes as a 16-bit lane can sum */
 
@@ -34,16 +34,9 @@ typedef struct column_data {
     uintptr_t prefetch; /* advances by one vector in each step */
 } column_data;
 
-/* The address is an integer because it may lie past the image. */
-VISUM_INLINE void prefetch(uintptr_t address)
-{
-    __builtin_prefetch((const void *)address); /* NOLINT(performance-no-int-to-ptr) */
-}
-
 VISUM_INLINE const uint8_t *step_data(column_data data, int64_t step, int64_t bytes)
 {
-    for (int64_t line = 0; line < bytes; line += 64)
-        prefetch(data.prefetch + (uintptr_t)(step * bytes + line));
+    prefetch_bytes(data.prefetch, step * bytes, bytes);
     return data.first + step * data.stride;
 }
 
