@@ -14,7 +14,7 @@ TEST_PACKAGES := $(BUILD_PACKAGES) g++ libcmocka-dev python3-venv python3-dev op
 PYTHON_IS_NEW := python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 PYTHON = VISUM_BUILD=build/dev PYTHONPATH=build/dev/python $(VENV)/bin/python
 
-.PHONY: release demo install configure-dev dev test bench gpu-bundle lint packages check-all clean
+.PHONY: release demo install configure-dev dev test bench docs gpu-bundle lint packages check-all clean
 .NOTPARALLEL:
 
 release:
@@ -49,6 +49,10 @@ test: dev $(VENV)/tests.stamp
 bench: dev $(VENV)/tests.stamp
 	$(PYTHON) bench/run.py $(BENCH_FLAGS)
 	if $(PYTHON_IS_NEW); then $(PYTHON) bench/python_calls.py && $(PYTHON) bench/jobs.py; fi
+
+docs: dev $(VENV)/tests.stamp
+	$(PYTHON) scripts/write_reference.py docs/reference.md
+	$(PYTHON) scripts/interface.py
 
 gpu-bundle: configure-dev
 	cmake --build build/dev --target gpu-bundle

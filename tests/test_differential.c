@@ -27,6 +27,7 @@ static struct {
     const char *op_name; /* NULL for all */
     int64_t seed, rounds, only_case, expression;
     double scale;
+    bool lists;
 } settings = {.seed = 1, .only_case = -1, .expression = -1, .scale = 1};
 
 static device devices[MAX_DEVICES];
@@ -433,12 +434,14 @@ static void run_operations(void)
                 run_chosen(tested_op(present_op));
     if (!settings.op_name && is_gpu(&devices[device_count - 1]))
         launch_every_kernel();
+    for (const kernel_record *kernel = kernel_records(); settings.lists && kernel->module; kernel++)
+        printf("%s %s\n", kernel->launched ? "launched" : "idle", kernel->name);
 }
 
 static _Noreturn void explain_usage(void)
 {
     fputs("usage: test_differential [OPERATION [--case N]] [--expression N] "
-          "[--seed N] [--rounds N] [--scale X]\n",
+          "[--seed N] [--rounds N] [--scale X] [--list-kernels]\n",
           stderr);
     exit(2);
 }
@@ -449,6 +452,10 @@ static void read_arguments(int count, char **arguments)
         const char *name = arguments[i];
         if (visum_op_find(name) || strcmp(name, "evaluate") == 0) {
             settings.op_name = name;
+            continue;
+        }
+        if (strcmp(name, "--list-kernels") == 0) {
+            settings.lists = true;
             continue;
         }
         const double value = ++i < count ? strtod(arguments[i], NULL) : -1;

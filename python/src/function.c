@@ -369,8 +369,10 @@ static PyObject *describe_operand(const visum_operand *described, const char *na
     for (int type = 0; types && type < TYPE_COUNT; type++)
         if (described->types >> type & 1)
             types = append(types, PyUnicode_FromString(element_types[type].name));
-    return Py_BuildValue("sssNN", name, described->help, kinds[described->kind],
-                         PyBool_FromLong(described->optional), types);
+    return Py_BuildValue("sssNN(LL)", name, described->help, kinds[described->kind],
+                         PyBool_FromLong(described->optional), types,
+                         (long long)(described->min_channels ? described->min_channels : 1),
+                         (long long)described->max_channels);
 }
 
 static PyObject *describe_option(const visum_option *option)
@@ -380,8 +382,8 @@ static PyObject *describe_option(const visum_option *option)
     PyObject *choices = PyList_New(0);
     for (int i = 0; choices && option->choices && option->choices[i]; i++)
         choices = append(choices, PyUnicode_FromString(option->choices[i]));
-    return Py_BuildValue("sssddNi", option->name, option->help, kinds[option->kind],
-                         option->initial, option->min, choices, option->position);
+    return Py_BuildValue("sssdddNi", option->name, option->help, kinds[option->kind],
+                         option->initial, option->min, option->max, choices, option->position);
 }
 
 static PyObject *describe_operation(const visum_op *op)
@@ -395,6 +397,15 @@ static PyObject *describe_operation(const visum_op *op)
     for (int i = 0; options && i < op->option_count; i++)
         options = append(options, describe_option(visum_op_option(op, i)));
     return Py_BuildValue("sssNNN", op->name, op->summary, op->details, inputs, outputs, options);
+}
+
+PyObject *module_operation(PyObject *Py_UNUSED(module), PyObject *name)
+{
+    const char *text = PyUnicode_AsUTF8AndSize(name, NULL);
+    const visum_op *op = visum_op_find(text);
+    if (text && !op)
+        PyErr_SetObject(PyExc_KeyError, name);
+    return op ? describe_operation(op) : NULL;
 }
 
 /* The table, as the tuples that visum._table reads. */

@@ -131,6 +131,7 @@ static PyMethodDef functions[] = {
     {"gpu_count", module_gpu_count, METH_NOARGS, NULL},
     {"describe", module_describe, METH_VARARGS, NULL},
     {"configure", module_configure, METH_VARARGS, NULL},
+    {"operation", module_operation, METH_O, NULL},
     {"operations", module_operations, METH_NOARGS, NULL},
     {"expression", module_expression, METH_VARARGS, NULL},
     {"cascade", module_cascade, METH_VARARGS, NULL},

@@ -351,6 +351,7 @@ PyObject *run_on_lists(const visum_op *op, const arguments *given, PyObject *con
 
 /* function.c */
 
+PyObject *module_operation(PyObject *module, PyObject *name);
 PyObject *module_operations(PyObject *module, PyObject *unused);
 PyObject *module_expression(PyObject *module, PyObject *args);
 PyObject *module_cascade(PyObject *module, PyObject *args);

@@ -27,6 +27,8 @@ class Operand(NamedTuple):
     kind: str
     optional: bool
     types: list[str]
+    channels: tuple[int, int]
+    """The least and the most, which is 0 for no limit."""
 
 
 class Option(NamedTuple):
@@ -35,6 +37,7 @@ class Option(NamedTuple):
     kind: str
     initial: float
     least: float
+    most: float
     choices: list[str]
     position: int
 
@@ -95,7 +98,7 @@ class Operation(NamedTuple):
     @property
     def docstring(self) -> str:
         parameters = [
-            *(_entry(f"{i.name} : array of {_types(i)}", i.help) for i in self.inputs),
+            *(_entry(f"{i.name} : array of {types_of(i)}", i.help) for i in self.inputs),
             *(_entry(f"{o.name} : {o.annotation}", o.help) for o in self.options),
             *(_entry(name, text) for name, text in COMMON_HELP.items()),
         ]
@@ -110,7 +113,7 @@ class Operation(NamedTuple):
         )
 
 
-def _types(operand: Operand) -> str:
+def types_of(operand: Operand) -> str:
     if operand.kind == "mask":
         return "bool or uint8"
     return "any type" if len(operand.types) > 10 else ", ".join(operand.types)

@@ -24,12 +24,6 @@ VISUM_INLINE vf64 vf64_load_f32(const float *from)
     return (vf64)_mm256_cvtps_pd(_mm_loadu_ps(from));
 }
 
-VISUM_INLINE void vs16_store_u8(uint8_t *to, vs16 v)
-{
-    _mm_storeu_si128((void *)to, _mm_packus_epi16(_mm256_castsi256_si128((__m256i)v),
-                                                  _mm256_extracti128_si256((__m256i)v, 1)));
-}
-
 VISUM_INLINE void vs32_store_u8(uint8_t *to, vs32 v)
 {
     const __m128i words = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)v),

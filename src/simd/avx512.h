@@ -35,12 +35,6 @@ VISUM_INLINE vf64 vf64_load_f32(const float *from)
     return (vf64)_mm512_cvtps_pd(_mm256_loadu_ps(from));
 }
 
-VISUM_INLINE void vs16_store_u8(uint8_t *to, vs16 v)
-{
-    _mm256_storeu_si256(
-        (void *)to, _mm512_cvtusepi16_epi8(_mm512_max_epi16((__m512i)v, _mm512_setzero_si512())));
-}
-
 VISUM_INLINE void vs32_store_u8(uint8_t *to, vs32 v)
 {
     _mm_storeu_si128((void *)to, _mm512_cvtusepi32_epi8((__m512i)vs32_max(v, vs32_splat(0))));

@@ -26,11 +26,6 @@ VISUM_INLINE vf64 vf64_load_f32(const float *from)
     return (vf64)vcvt_f64_f32(vld1_f32(from));
 }
 
-VISUM_INLINE void vs16_store_u8(uint8_t *to, vs16 v)
-{
-    vst1_u8(to, vqmovun_s16((int16x8_t)v));
-}
-
 VISUM_INLINE void vs32_store_u8(uint8_t *to, vs32 v)
 {
     const uint16x4_t words = vqmovun_s32((int32x4_t)v);

@@ -82,7 +82,6 @@ VISUM_INLINE vs32 vs32_load_u16(const uint16_t *from);
 VISUM_INLINE vf64 vf64_load_f32(const float *from);
 
 /* Narrowing stores, which saturate. */
-VISUM_INLINE void vs16_store_u8(uint8_t *to, vs16 v);
 VISUM_INLINE void vs32_store_u8(uint8_t *to, vs32 v);
 VISUM_INLINE void vs32_store_u16(uint16_t *to, vs32 v);
 

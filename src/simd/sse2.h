@@ -27,11 +27,6 @@ VISUM_INLINE vf64 vf64_load_f32(const float *from)
     return (vf64)_mm_cvtps_pd((__m128)_mm_loadl_epi64((const void *)from));
 }
 
-VISUM_INLINE void vs16_store_u8(uint8_t *to, vs16 v)
-{
-    _mm_storel_epi64((void *)to, _mm_packus_epi16((__m128i)v, (__m128i)v));
-}
-
 VISUM_INLINE void vs32_store_u8(uint8_t *to, vs32 v)
 {
     const __m128i words = _mm_packs_epi32((__m128i)v, (__m128i)v);

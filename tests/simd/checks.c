@@ -87,11 +87,7 @@ static void check_loads(const lanes *a, const lanes *real)
 
 static void check_stores(const lanes *a)
 {
-    uint8_t *bytes = memory_end - LANES16;
-    vs16_store_u8(bytes, (vs16)a->vector);
-    for (int i = 0; i < LANES16; i++)
-        EXPECT(bytes[i] == visum_clamp32(a->s16[i], 0, 255));
-    bytes = memory_end - LANES32;
+    uint8_t *bytes = memory_end - LANES32;
     vs32_store_u8(bytes, a->vector);
     for (int i = 0; i < LANES32; i++)
         EXPECT(bytes[i] == visum_clamp32(a->s32[i], 0, 255));

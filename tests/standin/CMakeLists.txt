@@ -1,6 +1,8 @@
 # The stand-in driver. It has a folder of its own, so that only LD_LIBRARY_PATH can choose it.
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+# ThreadSanitizer cannot follow its fibers, and a real driver is not instrumented either.
+add_compile_options($<$<STREQUAL:${VISUM_SANITIZE},thread>:-fno-sanitize=thread>)
 add_library(visum-standin SHARED ${sources})
 set_target_properties(visum-standin PROPERTIES PREFIX "" OUTPUT_NAME libcuda SUFFIX .so.1
                                                LIBRARY_OUTPUT_DIRECTORY ${VISUM_STANDIN_DIR})

@@ -131,10 +131,4 @@ const visum_op_def visum_op_def_denoise = {
     .bench = denoise_bench,
 };
 
-VISUM_DEFINE_INIT(denoise)
-
-visum_status visum_denoise(visum_stream *stream, const visum_image *src, const visum_image *dst,
-                           const visum_denoise_options *options)
-{
-    return visum_op_run(&visum_op_def_denoise.info, stream, &src, &dst, options);
-}
+VISUM_DEFINE_FUNCTIONS(denoise)

@@ -244,10 +244,4 @@ const visum_op_def visum_op_def_nlmeans = {
     .bench = bench,
 };
 
-VISUM_DEFINE_INIT(nlmeans)
-
-visum_status visum_nlmeans(visum_stream *stream, const visum_image *src, const visum_image *dst,
-                           const visum_nlmeans_options *options)
-{
-    return visum_op_run(&visum_op_def_nlmeans.info, stream, &src, &dst, options);
-}
+VISUM_DEFINE_FUNCTIONS(nlmeans)

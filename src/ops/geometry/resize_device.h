@@ -5,7 +5,7 @@
 #include "ops/geometry/resize.h"
 #include "ops/geometry/resize_words.h"
 
-enum { SLOT_WORDS = (CHANNELS + 1) / 2, ROWS_AT_ONCE = 4 };
+enum { ROWS_AT_ONCE = 4 };
 
 typedef struct resize_tile {
     resize_axis x, y;

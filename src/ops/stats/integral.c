@@ -175,10 +175,4 @@ const visum_op_def visum_op_def_integral = {
     .bench = bench,
 };
 
-VISUM_DEFINE_INIT(integral)
-
-visum_status visum_integral(visum_stream *stream, const visum_image *src, const visum_image *dst,
-                            const visum_integral_options *options)
-{
-    return visum_op_run(&visum_op_def_integral.info, stream, &src, &dst, options);
-}
+VISUM_DEFINE_FUNCTIONS(integral)

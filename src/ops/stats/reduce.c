@@ -104,10 +104,4 @@ const visum_op_def visum_op_def_reduce = {
     .bench = reduce_bench,
 };
 
-VISUM_DEFINE_INIT(reduce)
-
-visum_status visum_reduce(visum_stream *stream, const visum_image *src, const visum_image *dst,
-                          const visum_reduce_options *options)
-{
-    return visum_op_run(&visum_op_def_reduce.info, stream, &src, &dst, options);
-}
+VISUM_DEFINE_FUNCTIONS(reduce)
