@@ -1,5 +1,6 @@
 """Fixtures for all the Python tests."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -48,6 +49,13 @@ def cli(build_dir):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def cli_has_gpu(cli):
+    info = json.loads(cli("info", "--json").stdout)
+    if len(info["devices"]) == 1:
+        pytest.skip(info["gpu_error"])
 
 
 @pytest.fixture

@@ -10,13 +10,11 @@ COPY = ("copy", "in.png", "-o", "out.png")
 
 
 @pytest.fixture(params=["standin", "real"])
-def gpu(request, cli):
+def gpu(request):
     """An environment in which cuda:0 works."""
     if request.param == "standin":
         return request.getfixturevalue("standin")()
-    info = strict_json(cli("info", "--json").stdout)
-    if len(info["devices"]) == 1:
-        pytest.skip(info["gpu_error"])
+    request.getfixturevalue("cli_has_gpu")
     return {}
 
 

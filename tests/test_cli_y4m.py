@@ -211,6 +211,15 @@ def test_a_gpu_gives_the_cpus_bytes(piped, standin, line):
     assert piped(line, video, ("--device", "cuda"), standin()) == piped(line, video)
 
 
+@pytest.mark.usefixtures("cli_has_gpu")
+@pytest.mark.parametrize(("kind", "bits"), [("420", 8), ("422p10", 10), ("444", 8), ("mono16", 16)])
+@pytest.mark.parametrize("line", ["denoise", "resize --scale 0.5", "interpolate-frames"])
+def test_so_does_a_real_one_with_kernels_written_at_run_time(piped, line, kind, bits):
+    frames = with_noise(panning(8, 1, kind[:4].rstrip("p"), bits=bits), 2 ** (bits - 6))
+    video = make_y4m(frames, f"F25:1 C{kind}")
+    assert piped(line, video, ("--device", "cuda")) == piped(line, video)
+
+
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
