@@ -80,13 +80,14 @@ VISUM_INLINE void transpose_cells(const region *given, size_t size, size_t moved
 }
 
 /* The processor cannot follow so many rows by itself. A source's line serves several strips, so
- * each asks for its share of them. */
+ * each asks for its share of them. Of the destination, only the line where a strip ends is new. */
 VISUM_INLINE void prefetch_strips(const region *part, int64_t x, int64_t y, int size)
 {
     enum { CELLS_AHEAD = 16, BYTES_AHEAD = 192 };
     const int64_t side = BLOCK_BYTES / spread_size(size), share = x / side % BLOCKS * side;
+    const int64_t last_byte = (y + side * BLOCKS) * size - 1 + (size % 3 ? 0 : 4);
     for (int64_t i = 0; i < side; i++) {
-        prefetch((uintptr_t)part->dst, (x + CELLS_AHEAD + i) * part->dst_stride + y * size);
+        prefetch((uintptr_t)part->dst, (x + CELLS_AHEAD + i) * part->dst_stride + last_byte);
         prefetch((uintptr_t)part->src, (y + share + i) * part->src_stride + x * size + BYTES_AHEAD);
     }
 }
