@@ -2,7 +2,9 @@
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 # ThreadSanitizer cannot follow its fibers, and a real driver is not instrumented either.
-add_compile_options($<$<STREQUAL:${VISUM_SANITIZE},thread>:-fno-sanitize=thread>)
+if(VISUM_SANITIZE STREQUAL thread)
+    add_compile_options(-fno-sanitize=thread)
+endif()
 add_library(visum-standin SHARED ${sources})
 set_target_properties(visum-standin PROPERTIES PREFIX "" OUTPUT_NAME libcuda SUFFIX .so.1
                                                LIBRARY_OUTPUT_DIRECTORY ${VISUM_STANDIN_DIR})
