@@ -96,22 +96,40 @@ VISUM_INLINE void write_wide(uint8_t *restrict to, const int32_t *const from[4],
             visum_write_bits(to, i * channels + c, type, (uint32_t)from[c][i]);
 }
 
+VISUM_INLINE void read_bytes(pixel_planes *planes, const uint8_t *from, int64_t count,
+                             int64_t channels, uint32_t order, uint32_t other)
+{
+    vu8 pickers[4];
+    vs32 fills[4];
+    VISUM_UNROLL
+    for (int p = 0; p < 4; p++) {
+        const int channel = order >> 4 * p & 15;
+        pickers[p] = channel_picker(channels, channel == 4 ? NO_CHANNEL : channel, NO_CHANNEL);
+        fills[p] = vs32_splat(channel == 4 ? (int32_t)other : 0);
+    }
+    for (int64_t i = 0; i < count; i += LANES32) {
+        const vu8 pixels = load_pixel_blocks(from + i * channels, count - i, channels);
+        prefetch((uintptr_t)from, i * channels + AHEAD_BYTES);
+        VISUM_UNROLL
+        for (int p = 0; p < 4; p++)
+            vs32_store(planes->of[p] + i, (vs32)vu8_lookup(pixels, pickers[p]) | fills[p]);
+    }
+}
+
 /* Plane i gets the channel that hex digit i of `order` names, or for 4 the bits `other`. */
 static inline void read_planes(pixel_planes *planes, const uint8_t *from, int64_t count,
                                visum_type type, int64_t channels, uint32_t order, uint32_t other)
 {
+    if (type == VISUM_U8) {
+        read_bytes(planes, from, count, channels, order, other);
+        return;
+    }
     for (int p = 0; p < 4; p++) {
         const int64_t channel = order >> 4 * p & 15;
-        const vu8 picker = channel_picker(channels, (int)channel, NO_CHANNEL);
-        for (int64_t i = 0; i < count && (channel == 4 || type == VISUM_U8); i += LANES32)
-            vs32_store(planes->of[p] + i,
-                       channel == 4 ? vs32_splat((int32_t)other)
-                                    : (vs32)vu8_lookup(load_pixel_blocks(from + i * channels,
-                                                                         count - i, channels),
-                                                       picker));
-        if (channel == 4 || type == VISUM_U8)
-            continue;
-        if (type == VISUM_U16)
+        if (channel == 4)
+            for (int64_t i = 0; i < count; i += LANES32)
+                vs32_store(planes->of[p] + i, vs32_splat((int32_t)other));
+        else if (type == VISUM_U16)
             read_wide(planes->of[p], from + 2 * channel, count, channels, VISUM_U16);
         else
             read_wide(planes->of[p], from + 4 * channel, count, channels, VISUM_F32);
@@ -125,10 +143,12 @@ static inline void write_planes(uint8_t *to, const pixel_planes *planes, int64_t
 {
     const int32_t *const from[] = {planes->of[order & 3], planes->of[order >> 4 & 3],
                                    planes->of[order >> 8 & 3], planes->of[order >> 12 & 3]};
-    for (int64_t i = 0; i < count && type == VISUM_U8; i += LANES32)
+    for (int64_t i = 0; i < count && type == VISUM_U8; i += LANES32) {
+        prefetch((uintptr_t)to, i * channels + AHEAD_BYTES);
         store_pixels(to + i * channels, count - i, channels, weaver, vs32_load(planes->of[0] + i),
                      vs32_load(planes->of[1] + i), vs32_load(planes->of[2] + i),
                      vs32_load(planes->of[3] + i));
+    }
     switch (type == VISUM_U8 ? 0 : type == VISUM_U16 ? channels : 4 + channels) {
     case 0: break;
     case 1: write_wide(to, from, count, 1, VISUM_U16); break;
