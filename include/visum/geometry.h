@@ -33,7 +33,8 @@ typedef struct visum_resize_options {
     visum_list scale;
     /* Nonzero: the filters are Pillow's, and widen as the image shrinks. Default 0. */
     int32_t antialias;
-    uint32_t reserved;
+    /* Nonzero: the result has the image's proportions, and is the largest that fits the size. */
+    int32_t keep_aspect;
 } visum_resize_options;
 
 VISUM_API void visum_resize_init(visum_resize_options *options, size_t size);

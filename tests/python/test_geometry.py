@@ -67,9 +67,26 @@ def test_antialiasing_is_near_pillows(device, image, bound, interpolation, name)
         assert_within(result, expected, bound)
 
 
+@pytest.mark.parametrize(
+    ("shape", "size", "expected"),
+    [
+        ((332, 1000), 320, (106, 320)),
+        ((1000, 332), 320, (320, 106)),
+        ((30, 40), (400, 60), (60, 80)),
+        ((1, 900), 20, (1, 20)),
+    ],
+)
+def test_proportions_are_kept_within_a_size(shape, size, expected):
+    image = picture(*shape)
+    fitted = visum.resize(image, size, keep_aspect=True)
+    assert np.array_equal(fitted, visum.resize(image, expected[::-1]))
+    assert visum.resize(image, expected[::-1], keep_aspect=True).shape == expected
+
+
 def test_a_scale_gives_a_rounded_size():
     assert visum.resize(picture(36, 90, 3), scale=0.3).shape == (11, 27, 3)
     assert visum.resize(picture(36, 90), scale=(2, 0.5)).shape == (18, 180)
+    assert visum.resize(picture(36, 90), scale=(2, 0.5), keep_aspect=True).shape == (18, 45)
 
 
 def on_a_grid(*shape):

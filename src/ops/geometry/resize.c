@@ -136,12 +136,15 @@ visum_status visum_check_sides(const visum_image *image, const char *name, int32
                       visum_describe_shape(image).text, most);
 }
 
-static visum_status scale_size(visum_size *size, const visum_image *src, const visum_list *scale)
+static visum_status scale_size(visum_size *size, const visum_image *src,
+                               const visum_resize_options *options)
 {
+    const visum_list *scale = &options->scale;
     if (scale->count > 2)
         return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "scale has more than two numbers");
-    const double width = rint((double)src->width * scale->values[0]),
-                 height = rint((double)src->height * scale->values[scale->count - 1]);
+    const double x = scale->values[0], y = scale->values[scale->count - 1];
+    const double width = rint((double)src->width * (options->keep_aspect ? fmin(x, y) : x)),
+                 height = rint((double)src->height * (options->keep_aspect ? fmin(x, y) : y));
     if (fmin(width, height) < 1 || fmax(width, height) > VISUM_MAX_RESIZE_SIDE)
         return VISUM_FAIL(fmin(width, height) < 1 ? VISUM_ERROR_ARGUMENT : VISUM_ERROR_LIMIT,
                           "scale gives a size of %.0fx%.0f; each side must be from 1 to %d", width,
@@ -152,6 +155,16 @@ static visum_status scale_size(visum_size *size, const visum_image *src, const v
                           size->width, size->height);
     *size = (visum_size){(int32_t)width, (int32_t)height};
     return VISUM_OK;
+}
+
+/* A size that has the proportions, to the nearest pixel of either side, stays as it is. */
+static visum_size fit_within(visum_size bound, const visum_image *src)
+{
+    const double width = fmax(1, rint((double)(src->width * bound.height) / (double)src->height)),
+                 height = fmax(1, rint((double)(src->height * bound.width) / (double)src->width));
+    if (width == bound.width || height == bound.height)
+        return bound;
+    return (visum_size){(int32_t)fmin(width, bound.width), (int32_t)fmin(height, bound.height)};
 }
 
 static visum_status plan_resize(const visum_op_def *op, const visum_image *const *inputs,
@@ -168,9 +181,11 @@ static visum_status plan_resize(const visum_op_def *op, const visum_image *const
                           visum_interpolation_names[options->interpolation]);
     VISUM_TRY(visum_check_sides(src, "src", VISUM_MAX_RESIZE_SIDE));
     if (options->scale.count)
-        VISUM_TRY(scale_size(&size, src, &options->scale));
+        VISUM_TRY(scale_size(&size, src, options));
     if (size.width == VISUM_AUTO)
         return VISUM_FAIL(VISUM_ERROR_ARGUMENT, "size is missing; give it, or scale");
+    if (options->keep_aspect && !options->scale.count)
+        size = fit_within(size, src);
     *outputs = visum_dense_image(src->type, size.width, size.height, src->channels, src->batch);
     return visum_check_shape(outputs, "the resized image");
 }
@@ -199,6 +214,8 @@ static const visum_option resize_options[] = {
      offsetof(visum_resize_options, scale), 0, 0, FLT_MAX},
     {"antialias", "use Pillow's filters, which widen as the image shrinks", VISUM_OPTION_SWITCH,
      offsetof(visum_resize_options, antialias), 0, 0, 1},
+    {"keep_aspect", "keep the proportions, and give the largest result that fits the size",
+     VISUM_OPTION_SWITCH, offsetof(visum_resize_options, keep_aspect), 0, 0, 1},
 };
 
 static const visum_bench_case resize_bench[] = {
