@@ -104,6 +104,20 @@ static size_t run_crew(const command *cmd, const task_list *list, int threads)
     return all.failed;
 }
 
+/* An option's value that lacks its name looks like one more photo. */
+static visum_status refuse_file_as_folder(const command *cmd, const char *output)
+{
+    for (int32_t i = 0; i < cmd->more_count; i++)
+        if (access(cmd->more_inputs[i], F_OK) != 0)
+            return visum_set_error(VISUM_ERROR_ARGUMENT,
+                                   "there is no file '%s'; an option's value follows its name, "
+                                   "which 'visum %s --help' gives",
+                                   cmd->more_inputs[i], dashed(cmd->op->name).text);
+    return visum_set_error(VISUM_ERROR_ARGUMENT,
+                           "many photos need a folder to go to, not %s; end its name with a slash",
+                           output);
+}
+
 static visum_status check_folder(const command *cmd)
 {
     const char *folder = only_output(cmd);
@@ -113,9 +127,7 @@ static visum_status check_folder(const command *cmd)
                                dashed(cmd->op->name).text);
     if (folder && !ends_with_slash(folder) && !is_folder(folder) &&
         (access(folder, F_OK) == 0 || *extension_of(folder) || is_path(folder, STANDARD_OUTPUT)))
-        return visum_set_error(
-            VISUM_ERROR_ARGUMENT,
-            "many photos need a folder to go to, not %s; end its name with a slash", folder);
+        return refuse_file_as_folder(cmd, folder);
     for (int32_t i = -cmd->more_count; i < cmd->op->input_count; i++)
         if (is_path(i < 0 ? cmd->more_inputs[-1 - i] : cmd->input_paths[i], STANDARD_INPUT))
             return visum_set_error(VISUM_ERROR_ARGUMENT,

@@ -104,6 +104,7 @@ def test_an_output_folder_within_the_input_is_no_input(cli, photos):
         ("p/a.png p/p/a.png", "p -o .", "would replace p/a.png"),
         ("p/a.png", "p -o out.png", "need a folder"),
         ("p/a.png", "p -o -", "need a folder"),
+        ("p/a.png", "p/a.png 90 -o out.png", "no file '90'; an option's value follows its name"),
         ("p/a.png", "p -o out --format gif", "'gif'"),
         ("p/a.png", "p - -o out", "standard input"),
     ],
