@@ -1,6 +1,7 @@
 /* What goes to standard error: messages, and on a terminal a bar that shows the progress. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -10,7 +11,8 @@
 
 enum { BAR_WIDTH = 24 };
 
-/* The lock of stderr guards it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of stderr and the bar */
+
 static struct {
     const char *unit; /* NULL if there is no bar */
     int64_t done, total;
@@ -32,15 +34,20 @@ void begin_progress(const char *unit, int64_t total)
     bar.start = now();
 }
 
-void hide_progress(void)
+static void erase_bar(void)
 {
-    flockfile(stderr);
     if (bar.is_shown) {
         fputs("\r\033[K", stderr);
         fflush(stderr);
     }
     bar.is_shown = false;
-    funlockfile(stderr);
+}
+
+void hide_progress(void)
+{
+    pthread_mutex_lock(&lock);
+    erase_bar();
+    pthread_mutex_unlock(&lock);
 }
 
 static phrase describe_progress(double seconds)
@@ -58,7 +65,7 @@ static phrase describe_progress(double seconds)
 
 void advance_progress(void)
 {
-    flockfile(stderr);
+    pthread_mutex_lock(&lock);
     bar.done++;
     const double time = now();
     if (bar.unit && (!bar.is_shown || time > bar.drawn + 0.2)) {
@@ -71,7 +78,7 @@ void advance_progress(void)
         bar.drawn = time;
         bar.is_shown = true;
     }
-    funlockfile(stderr);
+    pthread_mutex_unlock(&lock);
 }
 
 void print_plainly(FILE *file, const char *text)
@@ -82,12 +89,12 @@ void print_plainly(FILE *file, const char *text)
 
 void print_message(const char *prefix, const char *message)
 {
-    flockfile(stderr);
-    hide_progress();
+    pthread_mutex_lock(&lock);
+    erase_bar();
     fprintf(stderr, "visum: %s", prefix);
     print_plainly(stderr, message);
     fputc('\n', stderr);
-    funlockfile(stderr);
+    pthread_mutex_unlock(&lock);
 }
 
 saved_error save_error(void)
