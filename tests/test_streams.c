@@ -101,6 +101,35 @@ static void a_counting_stream_does_no_work_and_sizes_the_block(void **state)
     measure_destroy(&job);
 }
 
+static bool is_counted(visum_stream *counter, const visum_op *op, const visum_image *shape)
+{
+    const visum_image *inputs[VISUM_MAX_OPERANDS] = {NULL}, *outputs[VISUM_MAX_OPERANDS];
+    visum_image shapes[VISUM_MAX_OPERANDS];
+    for (int i = 0; i < VISUM_MAX_OPERANDS; i++) {
+        inputs[i] = i < op->input_count && !visum_op_input(op, i)->optional ? shape : NULL;
+        outputs[i] = &shapes[i];
+    }
+    return visum_op_shapes(op, inputs, NULL, shapes) >= 0 &&
+           visum_op_run(op, counter, inputs, outputs, NULL) >= 0;
+}
+
+/* A step for each channel or image would take hours. */
+static void counting_ends_however_large_the_job(void **state)
+{
+    (void)state;
+    const visum_image shapes[] = {visum_dense_image(VISUM_U8, 2, 2, (int64_t)1 << 42, 1),
+                                  visum_dense_image(VISUM_U8, 4, 4, 1, (int64_t)1 << 40)};
+    visum_stream *counter = NULL;
+    assert_ok(visum_stream_create_counting(&counter, current_device()));
+    for (int k = 0; k < VISUM_COUNT(shapes); k++) {
+        int counted = 0;
+        for (int i = 0; visum_op_at(i); i++)
+            counted += is_counted(counter, visum_op_at(i), &shapes[k]);
+        assert_true(counted > 0 && is_counted(counter, visum_op_find("clahe"), &shapes[k]));
+    }
+    visum_stream_destroy(counter);
+}
+
 static void a_timer_waits_for_the_work_between_its_marks(void **state)
 {
     measure_job job = measure_create(*state, 200);
@@ -184,6 +213,7 @@ int main(void)
         cmocka_unit_test(scratch_is_a_stack_of_aligned_pieces),
         cmocka_unit_test(scratch_over_the_limit_is_not_kept),
         cmocka_unit_test(a_counting_stream_does_no_work_and_sizes_the_block),
+        cmocka_unit_test(counting_ends_however_large_the_job),
         cmocka_unit_test(a_timer_waits_for_the_work_between_its_marks),
         cmocka_unit_test(a_stream_waits_for_another),
     };

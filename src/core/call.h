@@ -41,6 +41,15 @@ static inline bool visum_call_live(const visum_call *call)
     return call->status >= 0 && !call->stream->counting;
 }
 
+/* For a loop over `total` things, `step` at a time. Once it has met every alignment, a call that
+ * does no work skips to the last part, since those between need no other scratch. */
+static inline int64_t visum_next_part(const visum_call *call, int64_t first, int64_t step,
+                                      int64_t total)
+{
+    const bool skips = !visum_call_live(call) && first / step >= 256;
+    return visum_max(first + step, skips ? (total - 1) / step * step : 0);
+}
+
 /* Keeps the outcome of a step. Returns visum_call_live(). */
 static inline bool visum_note(visum_call *call, visum_status status)
 {

@@ -299,7 +299,8 @@ void visum_by_channels(visum_call *call, int64_t most,
         return;
     }
     const size_t mark = visum_scratch_mark(call);
-    for (int64_t first = 0; first < src.channels; first += most) {
+    for (int64_t first = 0; first < src.channels;
+         first = visum_next_part(call, first, most, src.channels)) {
         const int64_t count = visum_min(most, src.channels - first);
         const visum_image from = visum_channels_of(&src, first, count);
         const visum_image to = visum_channels_of(&dst, first, count);

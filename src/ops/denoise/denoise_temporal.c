@@ -89,7 +89,8 @@ static void denoise_temporal(visum_call *call)
 {
     const visum_denoise_temporal_options *options = call->options;
     const size_t mark = visum_scratch_mark(call);
-    for (int64_t i = 0; i < call->out->batch && call->status >= 0; i++) {
+    for (int64_t i = 0; i < call->out->batch && call->status >= 0;
+         i = visum_next_part(call, i, 1, call->out->batch)) {
         const frame_window window = window_for(call, options->frames, options->index, i);
         denoise_frame(call, &window, options->sigma);
         visum_scratch_rewind(call, mark);

@@ -13,7 +13,8 @@ static void filter_frames(visum_call *call)
                                            .norm = given->norm,
                                            .h = given->h,
                                            .h_channels = given->h_channels};
-    for (int64_t i = 0; i < call->out->batch && call->status >= 0; i++) {
+    for (int64_t i = 0; i < call->out->batch && call->status >= 0;
+         i = visum_next_part(call, i, 1, call->out->batch)) {
         const frame_window window = window_for(call, given->frames, given->index, i);
         visum_nlmeans_filter_window(call, &window, &options);
     }

@@ -62,7 +62,8 @@ static void detect(visum_call *call)
             ? visum_max(SCRATCH_BYTES / (room * GROUP_MEMBER_BYTES + 4 * src->width * src->height),
                         1)
             : 1;
-    for (int64_t first = 0; first < src->batch; first += at_once) {
+    for (int64_t first = 0; first < src->batch;
+         first = visum_next_part(call, first, at_once, src->batch)) {
         const visum_image some =
             visum_some_images(src, first, visum_min(at_once, src->batch - first));
         task.groups = visum_start_grouping(call, rules, room, first, some.batch);

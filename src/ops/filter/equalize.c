@@ -165,7 +165,8 @@ static void equalize_channel(visum_call *call, int64_t channel)
     const int64_t bins = (int64_t)all.across * all.down * all.bins,
                   step = visum_max(BINS_AT_ONCE / bins, 1);
     const size_t mark = visum_scratch_mark(call);
-    for (int64_t first = 0; first < all.src.batch; first += step) {
+    for (int64_t first = 0; first < all.src.batch;
+         first = visum_next_part(call, first, step, all.src.batch)) {
         equalize_args args = all;
         args.src.batch = args.dst.batch = visum_min(step, all.src.batch - first);
         if (visum_call_live(call)) {

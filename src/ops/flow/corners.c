@@ -111,7 +111,7 @@ static void good_features(visum_call *call)
     const int64_t batch = call->in->batch, floats = (CORNER_PLANES + 3) * (int64_t)shape.area,
                   at_once = visum_images_at_once(call, floats * (int64_t)sizeof(float), batch);
     const size_t mark = visum_scratch_mark(call);
-    for (int64_t first = 0; first < batch; first += at_once) {
+    for (int64_t first = 0; first < batch; first = visum_next_part(call, first, at_once, batch)) {
         find_in_images(call, shape, first, visum_min(at_once, batch - first));
         visum_scratch_rewind(call, mark);
     }

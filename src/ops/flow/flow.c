@@ -12,7 +12,8 @@ static flow_pair some_pairs(const visum_call *call, int64_t first, int64_t count
 static void run_engine(visum_call *call, const flow_options *settled)
 {
     const size_t mark = visum_scratch_mark(call);
-    for (int64_t i = 0; i < call->in->batch && call->status >= 0; i++) {
+    for (int64_t i = 0; i < call->in->batch && call->status >= 0;
+         i = visum_next_part(call, i, 1, call->in->batch)) {
         const flow_pair pair = some_pairs(call, i, 1);
         visum_engine_flow(call, &call->stream->engine, &pair, settled);
         visum_scratch_rewind(call, mark);
@@ -23,7 +24,7 @@ static void run_method(visum_call *call, const flow_options *settled)
 {
     pyramids all = visum_plan_pyramids(call->in, visum_pyramid_rules(settled));
     const int64_t batch = call->in->batch, at_once = visum_place_pyramids(call, &all, batch);
-    for (int64_t first = 0; first < batch; first += at_once) {
+    for (int64_t first = 0; first < batch; first = visum_next_part(call, first, at_once, batch)) {
         all.pairs = (int32_t)visum_min(at_once, batch - first);
         const flow_pair pair = some_pairs(call, first, all.pairs);
         visum_build_pyramids(call, &all, &pair.a, &pair.b, settled->order);

@@ -66,7 +66,7 @@ static void interpolate(visum_call *call)
                   floats = 2 * (SIDE_CHANNELS + call->in->channels + 2) * shape_for(call->in).area,
                   at_once = visum_images_at_once(call, floats * (int64_t)sizeof(float), batch);
     const size_t mark = visum_scratch_mark(call);
-    for (int64_t first = 0; first < batch; first += at_once) {
+    for (int64_t first = 0; first < batch; first = visum_next_part(call, first, at_once, batch)) {
         const visum_image dst =
             visum_some_images(call->out, first, visum_min(at_once, batch - first));
         visum_image in[INPUTS];

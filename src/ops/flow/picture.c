@@ -8,7 +8,7 @@ static void paint(visum_call *call)
     const int64_t batch = call->in->batch,
                   at_once = visum_images_at_once(call, shape.area * (int64_t)sizeof(float), batch);
     const size_t mark = visum_scratch_mark(call);
-    for (int64_t first = 0; first < batch; first += at_once) {
+    for (int64_t first = 0; first < batch; first = visum_next_part(call, first, at_once, batch)) {
         const int64_t count = visum_min(at_once, batch - first);
         const visum_image flow = visum_some_images(call->in, first, count);
         paint_args args = {visum_grid_alone(shape, count),

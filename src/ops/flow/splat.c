@@ -93,7 +93,7 @@ static void splat_flow(visum_call *call)
     const int64_t batch = call->in->batch,
                   at_once = visum_images_at_once(call, sum_bytes(&one), batch);
     const size_t mark = visum_scratch_mark(call);
-    for (int64_t first = 0; first < batch; first += at_once) {
+    for (int64_t first = 0; first < batch; first = visum_next_part(call, first, at_once, batch)) {
         splat_images(call, one.shape, first, visum_min(at_once, batch - first));
         visum_scratch_rewind(call, mark);
     }

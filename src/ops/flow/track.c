@@ -50,7 +50,8 @@ static void track_points(visum_call *call)
         levels++;
     pyramids all = visum_plan_pyramids(in, (pyramid_rules){0.5, levels});
     const int64_t at_once = visum_place_pyramids(call, &all, in->batch), points = in[POINTS].height;
-    for (int64_t first = 0; first < in->batch; first += at_once) {
+    for (int64_t first = 0; first < in->batch;
+         first = visum_next_part(call, first, at_once, in->batch)) {
         all.pairs = (int32_t)visum_min(at_once, in->batch - first);
         const visum_image a = visum_some_images(&in[0], first, all.pairs),
                           b = visum_some_images(&in[1], first, all.pairs);

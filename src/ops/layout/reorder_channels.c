@@ -39,7 +39,7 @@ static void reorder_reference(visum_call *call)
 static void move_runs(visum_call *call)
 {
     const visum_image *src = &call->in[0], *dst = &call->out[0];
-    for (int64_t first = 0, count; first < dst->channels; first += count) {
+    for (int64_t first = 0, count; first < dst->channels && visum_call_live(call); first += count) {
         const int64_t start = source_channel(call, first);
         const int64_t step =
             first + 1 < dst->channels ? source_channel(call, first + 1) - start : 0;
