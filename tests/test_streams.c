@@ -3,6 +3,7 @@
 
 #include "core/call.h"
 #include "support/measure.h"
+#include "support/option_text.h"
 #include "support/unit.h"
 
 static void a_stream_says_where_it_works(void **state)
@@ -109,8 +110,12 @@ static bool is_counted(visum_stream *counter, const visum_op *op, const visum_im
         inputs[i] = i < op->input_count && !visum_op_input(op, i)->optional ? shape : NULL;
         outputs[i] = &shapes[i];
     }
-    return visum_op_shapes(op, inputs, NULL, shapes) >= 0 &&
-           visum_op_run(op, counter, inputs, outputs, NULL) >= 0;
+    const visum_bench_case *usual = visum_op_def_of(op)->bench;
+    parsed_options parsed;
+    parse_option_text(&parsed, op, usual ? usual->options : NULL, 1, NULL);
+    const void *options = op->option_count ? &parsed.options : NULL;
+    return visum_op_shapes(op, inputs, options, shapes) >= 0 &&
+           visum_op_run(op, counter, inputs, outputs, options) >= 0;
 }
 
 /* A step for each channel or image would take hours. */
@@ -118,7 +123,8 @@ static void counting_ends_however_large_the_job(void **state)
 {
     (void)state;
     const visum_image shapes[] = {visum_dense_image(VISUM_U8, 2, 2, (int64_t)1 << 42, 1),
-                                  visum_dense_image(VISUM_U8, 4, 4, 1, (int64_t)1 << 40)};
+                                  visum_dense_image(VISUM_U8, 4, 4, 1, (int64_t)1 << 40),
+                                  visum_dense_image(VISUM_U8, 4, 4, 3, (int64_t)1 << 29)};
     visum_stream *counter = NULL;
     assert_ok(visum_stream_create_counting(&counter, current_device()));
     for (int k = 0; k < VISUM_COUNT(shapes); k++) {

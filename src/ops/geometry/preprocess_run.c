@@ -86,10 +86,17 @@ static bool find_item(item_walk *walk, const preprocess_task *task)
     return true;
 }
 
-static void advance(item_walk *walk, const preprocess_task *task)
+static void advance(const visum_call *call, item_walk *walk, const preprocess_task *task)
 {
-    walk->index++;
-    if (!task->options->boxes.rows && ++walk->image == task->srcs[walk->source].batch) {
+    if (task->options->boxes.rows) {
+        walk->index++;
+        return;
+    }
+    const int64_t batch = task->srcs[walk->source].batch,
+                  next = visum_next_part(call, walk->image, 1, batch);
+    walk->index += next - walk->image;
+    walk->image = next;
+    if (next == batch) {
         walk->source++;
         walk->image = 0;
     }
@@ -205,7 +212,7 @@ static int64_t launch_items(visum_call *call, const preprocess_task *task, item_
     resize_needs needs = {0};
     int64_t count = 0;
     args.dst = part_of(task->dst, walk->index, (pixel_box){0}).data;
-    for (; count < ITEMS_AT_ONCE && find_item(walk, task); advance(walk, task)) {
+    for (; count < ITEMS_AT_ONCE && find_item(walk, task); advance(call, walk, task)) {
         const resize_axis x =
             make_axis(walk->item.size.width, walk->item.resized.width, args.filter);
         const resize_axis y =
@@ -232,6 +239,6 @@ void visum_run_preprocess(visum_call *call, const preprocess_task *task)
         if (call->gpu && launch_items(call, task, &walk))
             continue;
         run_steps(call, task, &walk);
-        advance(&walk, task);
+        advance(call, &walk, task);
     }
 }
