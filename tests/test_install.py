@@ -129,3 +129,16 @@ def test_shell_completion(installed, line, names):
         run("bash", "-c", script, completion, installed.prefix / "bin/visum", *line.split())
         == f"{names}\n"
     )
+
+
+def test_a_moved_bundle_needs_only_glibc(build_dir, tmp_path):
+    run("cmake", "--build", build_dir, "--target", "gpu-bundle")
+    bundle = shutil.copytree(build_dir / "gpu-bundle", tmp_path / "bundle")
+    for program in ("visum", "visum-bench", "test_copy"):
+        found = dict(re.findall(r"(\S+) => (\S+)", run("ldd", bundle / "bin" / program)))
+        others = {
+            name.split(".")[0]
+            for name, path in found.items()
+            if not path.startswith((str(bundle), str(build_dir)))
+        }
+        assert others <= {"libc", "libm", "libdl", "librt", "libpthread"}, program
