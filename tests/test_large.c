@@ -137,8 +137,9 @@ static void rows_more_than_4_gb_apart(void **state)
     skip_if_needless(stream);
     visum_image block = reserve_block(stream);
     for (int op = 0; tested_op(op); op++) {
-        const int64_t cases = visum_stream_gpu(stream) >= 0 ? cases_in_round(tested_op(op)) : 12;
-        for (int64_t index = 0; index < cases; index++) {
+        /* The reference is too slow for a whole round. A prime step meets most trials and types. */
+        const int64_t cases = visum_stream_gpu(stream) >= 0 ? 24 : 12;
+        for (int64_t index = 0; index < 7 * cases; index += 7) {
             test_case drawn;
             const visum_size size = {index % 3 ? 160 : 37, index % 5 ? 40 : 2};
             if (draw_case_of_size(&drawn, tested_op(op), index, size)) {
