@@ -21,12 +21,14 @@ INTRODUCTION = """# Reference of operations
 
 <!-- Written by scripts/write_reference.py. -->
 
-An operation `some_name` is `visum_some_name()` in C, `visum.some_name()` in Python and `visum some-name` in the shell.
-In C, `image` is `src`, the option `size` is the field `window` or `dst_size`, and a choice is a constant. An arrow marks a result. In Python,
-each function also takes [`out`, `device`, `stream` and `layout`](python.md#calling-an-operation).
+An operation `some_name` is `visum_some_name()` in C, `visum.some_name()` in Python and `visum
+some-name` in the shell. In C, `image` is `src`, the option `size` is the field `window` or
+`dst_size`, and a choice is a constant. An arrow marks a result. In Python, each function also takes
+[`out`, `device`, `stream` and `layout`](python.md#calling-an-operation).
 
-Beside these there are [`evaluate`](expressions.md), [`split` and `merge`](layout.md#splitting-and-merging),
-[`pyramid`](geometry.md#pyramids), and in C `visum_fill()`. Of the last six, only `detect` is a command.
+Beside these there are [`evaluate`](expressions.md), [`split` and
+`merge`](layout.md#splitting-and-merging), [`pyramid`](geometry.md#pyramids), and in C
+`visum_fill()`. Of the last six, only `detect` is a command.
 """
 UNBOUNDED = 2**31 - 1
 
