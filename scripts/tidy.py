@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import zlib
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 Command = dict[str, str]
+ONLY_FOR_GCC = re.compile(r" -fsched\S+")
 
 
 def one_command_per_file(build: Path) -> list[Command]:
@@ -18,7 +20,7 @@ def one_command_per_file(build: Path) -> list[Command]:
     for command in json.loads((build / "compile_commands.json").read_text()):
         file = Path(command["file"]).resolve()
         if file.suffix == ".c" and not file.is_relative_to(build):
-            by_file[file].append(command)
+            by_file[file].append(command | {"command": ONLY_FOR_GCC.sub("", command["command"])})
     return [each[zlib.crc32(file.name.encode()) % len(each)] for file, each in by_file.items()]
 
 

@@ -103,7 +103,7 @@ VISUM_INLINE void read_bytes(pixel_planes *planes, const uint8_t *from, int64_t 
     vs32 fills[4];
     VISUM_UNROLL
     for (int p = 0; p < 4; p++) {
-        const int channel = order >> 4 * p & 15;
+        const int channel = (int)(order >> 4 * p & 15);
         pickers[p] = channel_picker(channels, channel == 4 ? NO_CHANNEL : channel, NO_CHANNEL);
         fills[p] = vs32_splat(channel == 4 ? (int32_t)other : 0);
     }

@@ -84,8 +84,8 @@ static visum_status read_file(char *text, size_t *size, const char *path)
 
 static visum_status unzip(char *text, size_t *size, const void *bytes, size_t given)
 {
-    z_stream zip = {bytes, (uInt)given, .next_out = (Bytef *)text,
-                    .avail_out = MAX_CASCADE_BYTES + 1};
+    z_stream zip = {bytes, (uInt)given, .avail_out = MAX_CASCADE_BYTES + 1};
+    zip.next_out = (Bytef *)text;
     int result = inflateInit2(&zip, 16 + MAX_WBITS);
     if (result == Z_OK)
         result = inflate(&zip, Z_FINISH);
