@@ -28,13 +28,14 @@ void REAL(free)(void *block);
 
 static atomic_long countdown, live_blocks;
 
-/* The stand-in driver has countdowns of its own. */
+/* The stand-in driver has countdowns of its own, and AddressSanitizer ends the program if it lacks
+ * memory as a thread starts. */
 EARLY bool must_fail(void *caller);
 EARLY bool must_fail(void *caller)
 {
     Dl_info info;
-    if (countdown <= 0 || (dladdr(caller, &info) && strstr(info.dli_fname, "standin/")) ||
-        --countdown)
+    if (countdown <= 0 || (VISUM_TESTS_ASAN && gettid() != getpid()) ||
+        (dladdr(caller, &info) && strstr(info.dli_fname, "standin/")) || --countdown)
         return false;
     errno = ENOMEM;
     return true;
