@@ -53,6 +53,7 @@ bench: dev $(VENV)/tests.stamp
 docs: dev $(VENV)/tests.stamp
 	$(PYTHON) scripts/write_reference.py docs/reference.md
 	$(PYTHON) scripts/interface.py
+	$(PYTHON) bench/chart.py
 
 gpu-bundle: configure-dev
 	cmake --build build/dev --target gpu-bundle

@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 
 import numpy as np
@@ -116,3 +117,9 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_chart_shows_the_tables():
+    chart = runpy.run_path(str(ROOT / "bench/chart.py"))["chart"]
+    drawn = chart((ROOT / "docs/performance.md").read_text())
+    assert (ROOT / "docs/speed.svg").read_text() == drawn, "run `make docs`"
