@@ -23,6 +23,12 @@ visum_add_kernel(preprocess_nv12 ops/geometry/preprocess.cu CHANNELS=3 NV12=1)
 foreach(taps 1 2 4 8)
     visum_add_kernel(sample_taps${taps} ops/geometry/warp.cu TAPS=${taps} CHANNELS=0 KIND=0)
 endforeach()
+visum_add_kernel(sample_linear_f32 ops/geometry/warp.cu
+                 TAPS=2 CHANNELS=0 KIND=0 TYPE=VISUM_F32 SAMPLES=1)
+visum_add_kernel(sample_cubic_f32 ops/geometry/warp.cu
+                 TAPS=4 CHANNELS=0 KIND=0 TYPE=VISUM_F32 SAMPLES=1)
+visum_add_kernel(sample_cubic_rgb ops/geometry/warp.cu
+                 TAPS=4 CHANNELS=0 KIND=0 TYPE=VISUM_U8 SAMPLES=3)
 foreach(channels 1 3 4)
     foreach(kind affine perspective maps flow)
         string(TOUPPER WARP_${kind} constant)

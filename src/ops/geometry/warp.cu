@@ -1,5 +1,6 @@
 /* A warp with TAPS a side, whose positions are of KIND: of u8 with CHANNELS channels, or with none
- * of any samples. A thread takes a pixel in each of some rows.
+ * of any samples, unless their TYPE and the SAMPLES in a pixel are given. A thread takes a pixel in
+ * each of some rows.
  *
  * A turned row crosses many lines of the cache, so a block first copies the box that a matrix takes
  * its tile to into shared memory, if that has room. Pixels whose taps lie outside the box, or
@@ -8,6 +9,11 @@
 #include "ops/geometry/warp.h"
 
 #define KIND_OF(args) (CHANNELS ? KIND : (args)->kind)
+#if CHANNELS || defined(TYPE)
+#define IS_SPECIAL true
+#else
+#define IS_SPECIAL false
+#endif
 
 enum {
     ROWS = WARP_TILE_ROWS / (WARP_THREADS / 32),
@@ -318,9 +324,9 @@ VISUM_INLINE void warp_rows(const warp_args *args, const warp_matrix *matrix, ti
         if (left < (uint32_t)box->width && top < (uint32_t)box->height) {
             const uint8_t *corner =
                 box->corner + (int64_t)(int32_t)top * box->stride + left * (uint32_t)pixel_bytes;
-            /* With one channel in shared memory, the taps of a row lie at constant offsets. */
-            if (is_staged && args->channels == 1 && TAPS <= 4)
-                VISUM_WITH_SAMPLE_TYPE(args->type, sample_box, to, 1,
+            /* With known channels in shared memory, a row's taps lie at constant offsets. */
+            if (is_staged && (IS_SPECIAL || (args->channels == 1 && TAPS <= 4)))
+                VISUM_WITH_SAMPLE_TYPE(args->type, sample_box, to, IS_SPECIAL ? args->channels : 1,
                                        visum_shared() + (uint32_t)(corner - visum_shared()),
                                        box->stride, x, y);
             else
@@ -339,19 +345,31 @@ VISUM_INLINE void warp_rows(const warp_args *args, const warp_matrix *matrix, ti
 
 #endif
 
-VISUM_KERNEL(KERNEL, warp_args, WARP_THREADS, CHANNELS ? 6 : TAPS == 8 ? 3 : 5)
+VISUM_INLINE void warp_tile(const warp_args *args)
 {
-    const tile_place tile = find_tile(&args.grid);
+    const tile_place tile = find_tile(&args->grid);
     warp_matrix matrix;
     VISUM_UNROLL
     for (int i = 0; i < 9; i++)
-        matrix.at[i] = args.matrices
-                           ? visum_float_from_bits(visum_load4(&args.matrices[tile.image].at[i]))
-                           : args.matrix.at[i];
-    source_box box = whole_source(&args, tile.image);
-    const bool is_staged = !reads_maps(KIND_OF(&args)) && stage_box(&box, &args, &matrix, tile);
-    if (CHANNELS && is_staged)
-        warp_rows(&args, &matrix, tile, &box, true);
+        matrix.at[i] = args->matrices
+                           ? visum_float_from_bits(visum_load4(&args->matrices[tile.image].at[i]))
+                           : args->matrix.at[i];
+    source_box box = whole_source(args, tile.image);
+    const bool is_staged = !reads_maps(KIND_OF(args)) && stage_box(&box, args, &matrix, tile);
+    if (IS_SPECIAL && is_staged)
+        warp_rows(args, &matrix, tile, &box, true);
     else
-        warp_rows(&args, &matrix, tile, &box, !CHANNELS && is_staged);
+        warp_rows(args, &matrix, tile, &box, !IS_SPECIAL && is_staged);
+}
+
+VISUM_KERNEL(KERNEL, warp_args, WARP_THREADS, IS_SPECIAL ? 6 : TAPS == 8 ? 3 : 5)
+{
+#ifdef TYPE
+    warp_args known = args;
+    known.type = TYPE;
+    known.channels = SAMPLES;
+    warp_tile(&known);
+#else
+    warp_tile(&args);
+#endif
 }

@@ -12,6 +12,8 @@
 #define ADDRESS(name) &visum_module_##name,
 
 MODULES(DECLARE)
+extern const visum_module visum_module_sample_linear_f32, visum_module_sample_cubic_f32,
+    visum_module_sample_cubic_rgb;
 
 typedef struct warp_task {
     warp_args args;
@@ -55,8 +57,13 @@ static void warp_reference(const warp_args *args)
 static const visum_module *choose_module(const warp_args *args)
 {
     static const visum_module *const modules[] = {MODULES(ADDRESS)};
+    const int taps = taps_of(args->interpolation);
+    if (args->type == VISUM_F32 && args->channels == 1 && (taps == 2 || taps == 4))
+        return taps == 2 ? &visum_module_sample_linear_f32 : &visum_module_sample_cubic_f32;
+    if (args->type == VISUM_U8 && args->channels == 3 && taps == 4)
+        return &visum_module_sample_cubic_rgb;
     if (args->type != VISUM_U8 || args->interpolation != VISUM_LINEAR || args->channels == 2)
-        return modules[__builtin_ctz((unsigned)taps_of(args->interpolation))];
+        return modules[__builtin_ctz((unsigned)taps)];
     return modules[4 + WARP_KINDS * visum_max32(args->channels - 2, 0) + args->kind];
 }
 
