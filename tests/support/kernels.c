@@ -16,6 +16,8 @@ kernel_record *kernel_records(void)
         return records;
     kernel_record *next = records;
     for (const visum_module *const *module = visum_modules; *module; module++) {
+        if (!(*module)->gzip_end) /* a build with no kernels */
+            continue;
         char *text = visum_module_unzip(*module);
         for (const char *at = text; (at = strstr(at, directive)); next++) {
             at += strlen(directive);
