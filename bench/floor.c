@@ -1,4 +1,5 @@
-/* The floor: the best of the driver's copy and of a plain kernel in several shapes. */
+/* The floor: the best of the driver's copy and of a plain kernel in several shapes. Its launches
+ * never overlap, since targets are scaled by it. */
 #include "floor.h"
 
 #include <math.h>
@@ -32,8 +33,11 @@ static void copy_pair(const void *context, int64_t index)
     visum_call_begin(&call, copy->stream, "floor");
     if (copy->loads) {
         const int64_t blocks = visum_div_up(args.size / 16, (int64_t)copy->loads * FLOOR_THREADS);
-        visum_launch(&call, &floor_module, "bench_floor", (visum_grid){blocks, FLOOR_THREADS, 0},
-                     &args);
+        cu_function kernel = NULL;
+        require(visum_module_find_kernel(&kernel, &copy->stream->device.context->modules, call.gpu,
+                                         &floor_module, "bench_floor"));
+        require(VISUM_CU(cuLaunchKernel, kernel, (unsigned)blocks, 1, 1, FLOOR_THREADS, 1, 1, 0,
+                         visum_stream_native(copy->stream), (void *[]){(void *)&args}, NULL));
     } else {
         require(VISUM_CU(cuMemcpyAsync, visum_cu_pointer(args.dst), visum_cu_pointer(args.src),
                          (size_t)args.size, visum_stream_native(copy->stream)));

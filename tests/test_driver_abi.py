@@ -34,6 +34,17 @@ STRUCTS = {
         "row_bytes": "WidthInBytes",
         "height": "Height",
     },
+    ("cu_launch_attribute", "CUlaunchAttribute"): {
+        "id": "id",
+        "value": "value.programmaticStreamSerializationAllowed",
+    },
+    ("cu_launch", "CUlaunchConfig"): {
+        **{f"{of}_{axis}": f"{of}Dim{axis.upper()}" for of in ("grid", "block") for axis in "xyz"},
+        "shared": "sharedMemBytes",
+        "stream": "hStream",
+        "attributes": "attrs",
+        "attribute_count": "numAttrs",
+    },
     ("cu_pool_properties", "CUmemPoolProps"): {
         "allocation_type": "allocType",
         "handle_types": "handleTypes",
@@ -164,7 +175,29 @@ def test_no_kernel_takes_the_extreme_of_three_with_one_negated(modules):
             assert not any(inner.intersection(operands) for _, *operands in extremes), module.name
 
 
-def test_ptxas_takes_every_kernel_and_spills_little(modules, tmp_path):
+@pytest.fixture
+def retargeted(build_dir, modules, tmp_path):
+    """The modules as a GPU of sm_90 gets them."""
+    settings = {
+        "LD_LIBRARY_PATH": str(build_dir / "standin"),
+        "VISUM_STANDIN_PTX_FOLDER": str(tmp_path),
+    }
+    run(build_dir / "bin/test_driver_loading", "retargeting", env=settings)
+    found = sorted(tmp_path.glob("*.ptx"))
+    assert len(found) == len(modules)
+    return found
+
+
+def test_a_kernel_that_may_start_early_reads_nothing_before_it_waits(retargeted):
+    for module in retargeted:
+        text = module.read_text()
+        assert "ld.global.nc" not in text
+        assert "//sm_90" not in text
+        for kernel in text.split(".entry ")[1:]:
+            assert kernel.partition("{")[2].startswith("\ngriddepcontrol.wait;"), kernel[:40]
+
+
+def test_ptxas_takes_every_kernel_and_spills_little(modules, retargeted, tmp_path):
     ptxas = shutil.which("ptxas") or shutil.which("ptxas", path=TOOLKIT / "bin")
     if not ptxas:
         pytest.skip("ptxas is not installed")
@@ -173,7 +206,7 @@ def test_ptxas_takes_every_kernel_and_spills_little(modules, tmp_path):
         return run(ptxas, "--gpu-name=sm_90", "--verbose", "-o", tmp_path / module.stem, module)
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        report = "".join(pool.map(assemble, modules))
+        report = "".join(pool.map(assemble, retargeted))
     spills = dict(re.findall(r"properties for (\w+)\s.* (\d+) bytes spill stores", report))
     assert len(spills) >= sum(module.read_text().count(".entry ") for module in modules)
     assert {name: size for name, size in spills.items() if int(size) > MOST_SPILLED_BYTES} == {}
@@ -187,6 +220,7 @@ def test_the_driver_gets_the_very_text_that_was_compiled(build_dir, modules, cli
     settings = {
         "LD_LIBRARY_PATH": str(build_dir / "standin"),
         "VISUM_STANDIN_PTX_FOLDER": str(tmp_path),
+        "VISUM_GPU": "baseline",
     }
     cli("interpolate-frames", frame, frame, "-o", tmp_path / "out.pgm", env=settings)
     given = {path.read_text() for path in tmp_path.glob("*.ptx")}

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/stream.h"
 #include "support/measure.h"
 #include "support/scenario.h"
 #include "support/unit.h"
@@ -34,6 +35,30 @@ static void gpu_works(void)
     assert_int_equal(work_automatically(), 0);
     assert_non_null(strstr(log_text, "[2] using cuda:0 (Stand-in GPU 0)"));
     assert_null(strstr(log_text, "[0]"));
+}
+
+static void launches_do_not_overlap(void)
+{
+    const visum_gpu *gpu = NULL;
+    gpu_works();
+    assert_ok(visum_gpu_find(&gpu, 0));
+    assert_false(gpu->is_retargeted);
+}
+
+/* test_driver_abi.py reads the text that this gives the driver. */
+static void every_module_is_retargeted(void)
+{
+    visum_stream *stream = open_stream("cuda:0");
+    const visum_context *context = stream->device.context;
+    visum_context_scope scope = {0};
+    assert_true(context->gpu->is_retargeted);
+    assert_ok(visum_context_enter(context, &scope));
+    for (const visum_module *const *module = visum_modules; *module; module++) {
+        cu_module handle = NULL;
+        assert_ok(visum_module_compile(&handle, context->gpu, *module));
+    }
+    visum_context_leave(&scope);
+    visum_stream_destroy(stream);
 }
 
 static void only_the_gpu_is_lost(void)
@@ -135,6 +160,10 @@ int main(int count, char **arguments)
     static const scenario scenarios[] = {
         {"whole_driver", gpu_works},
         {"no_context_ids", gpu_works, {"VISUM_STANDIN_MISSING=cuCtxGetId"}},
+        {"retargeting", every_module_is_retargeted},
+        {"held_to_baseline", launches_do_not_overlap, {"VISUM_GPU=baseline"}},
+        {"gpu_before_sm_90", launches_do_not_overlap, {"VISUM_STANDIN_CAPABILITY=89"}},
+        {"no_newer_launch", launches_do_not_overlap, {"VISUM_STANDIN_MISSING=cuLaunchKernelEx"}},
         {"no_pools", gpu_works, {"VISUM_STANDIN_POOLS=0"}},
         {"no_driver", hide_the_driver, {NULL}, "no NVIDIA driver was found"},
         {"no_device", gpu_is_absent, {"VISUM_STANDIN_GPUS=0"}, "finds no GPU"},

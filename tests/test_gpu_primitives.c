@@ -54,6 +54,10 @@ static void check_dots(const probe_thread *self)
     assert_int_equal(self->mixed_dot, (uint32_t)mixed);
     for (int i = 0; i < 3; i++)
         assert_int_equal(self->pair_dots[i], (uint32_t)pairs[i]);
+    const int32_t values[] = {(int32_t)self->a >> 22, (int32_t)self->b >> 22,
+                              (int32_t)self->c >> 22, (int32_t)self->a};
+    for (int i = 0; i < 4; i++)
+        assert_int_equal(self->saturated >> 8 * i & 255, visum_clamp32(values[i], 0, 255));
     assert_int_equal(self->rounded, visum_narrow_unsigned(probe_float(self->a, self->b), 255));
     assert_int_equal(self->replaced, (self->a | self->b) + self->c);
 }

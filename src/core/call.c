@@ -80,8 +80,15 @@ static visum_status launch(visum_stream *stream, cu_function function, visum_gri
         return VISUM_FAIL(VISUM_ERROR_LIMIT, "%" PRId64 " blocks are more than a GPU can launch",
                           grid.blocks);
     void *parameters[] = {(void *)arguments};
-    return VISUM_CU(cuLaunchKernel, function, (unsigned)grid.blocks, 1, 1, (unsigned)grid.threads,
-                    1, 1, (unsigned)grid.shared_bytes, stream->native, parameters, NULL);
+    const unsigned blocks = (unsigned)grid.blocks, threads = (unsigned)grid.threads,
+                   shared = (unsigned)grid.shared_bytes;
+    if (!stream->device.context->gpu->is_retargeted)
+        return VISUM_CU(cuLaunchKernel, function, blocks, 1, 1, threads, 1, 1, shared,
+                        stream->native, parameters, NULL);
+    static const cu_launch_attribute overlaps = {
+        VCU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, .value = 1};
+    const cu_launch how = {blocks, 1, 1, threads, 1, 1, shared, stream->native, &overlaps, 1};
+    return VISUM_CU(cuLaunchKernelEx, &how, function, parameters, NULL);
 }
 
 void visum_launch_function(visum_call *call, cu_function function, const char *name,

@@ -49,6 +49,7 @@ enum {
     VCU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
     VCU_JIT_ERROR_LOG_BUFFER = 5,
     VCU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
+    VCU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
     VCU_STREAM_NON_BLOCKING = 1,
     VCU_STREAM_CAPTURE_MODE_RELAXED = 2,
     VCU_EVENT_DISABLE_TIMING = 2,
@@ -119,6 +120,18 @@ typedef struct cu_sampling {
     int unused[21];
 } cu_sampling;
 
+typedef struct cu_launch_attribute {
+    int id, padding, value;
+    uint64_t unused[7];
+} cu_launch_attribute;
+
+typedef struct cu_launch {
+    unsigned grid_x, grid_y, grid_z, block_x, block_y, block_z, shared;
+    cu_stream stream;
+    const cu_launch_attribute *attributes;
+    unsigned attribute_count;
+} cu_launch;
+
 /* X(name, suffix of the exported symbol, parameters). The suffix fixes the signature for good. None
  * is a per-thread form, so the stream handle 0 is always the legacy stream. */
 // clang-format off
@@ -181,7 +194,9 @@ typedef struct cu_sampling {
 
 /* Drivers before CUDA 12 lack these. */
 #define VISUM_CU_OPTIONAL_FUNCTIONS(X) \
-    X(cuCtxGetId, , (cu_context context, unsigned long long *id))
+    X(cuCtxGetId, , (cu_context context, unsigned long long *id)) \
+    X(cuLaunchKernelEx, , (const cu_launch *launch, cu_function function, void **parameters, \
+                           void **extra))
 // clang-format on
 
 #endif

@@ -14,6 +14,9 @@
 /* The first with stream-ordered memory pools. */
 enum { OLDEST_DRIVER = 11020 };
 
+/* The first that can capture overlapping launches in a graph. */
+enum { OVERLAPPING_DRIVER = 12030 };
+
 visum_cu_functions visum_cu;
 
 static struct {
@@ -159,6 +162,15 @@ static bool ask(const visum_gpu *gpu, int attribute, int *value)
                      "cuDeviceGetAttribute");
 }
 
+static bool is_held_to_baseline(void)
+{
+    const char *level = getenv("VISUM_GPU");
+    const bool is_held = level && strcmp(level, "baseline") == 0;
+    if (level && level[0] && !is_held)
+        visum_report(VISUM_LOG_WARNING, "VISUM_GPU=%s is ignored: it can only be baseline", level);
+    return is_held;
+}
+
 static bool describe(visum_gpu *gpu, int index)
 {
     int major = 0, minor = 0;
@@ -176,6 +188,8 @@ static bool describe(visum_gpu *gpu, int index)
         ask(gpu, VCU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &gpu->shared_limit) &&
         ask(gpu, VCU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, &gpu->has_pools);
     gpu->capability = 10 * major + minor;
+    gpu->is_retargeted = !is_held_to_baseline() && gpu->capability >= 90 &&
+                         driver.version >= OVERLAPPING_DRIVER && visum_cu.cuLaunchKernelEx;
     return described;
 }
 

@@ -57,6 +57,7 @@ typedef struct visum_gpu {
     int multiprocessors;
     int shared_limit; /* the most bytes of shared memory that one block may have */
     int has_pools;
+    bool is_retargeted; /* its kernels go through visum_retarget_ptx() */
     size_t memory_size;
     char model[128];
     visum_allocator allocators[VISUM_MEMORY_DEVICE + 1]; /* by visum_memory, all but the pageable */

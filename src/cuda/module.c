@@ -11,6 +11,7 @@
 
 #include "core/memory.h"
 #include "core/status.h"
+#include "cuda/retarget.h"
 
 typedef struct visum_loaded_module {
     const visum_module *source;
@@ -77,25 +78,34 @@ char *visum_module_unzip(const visum_module *module)
     return text;
 }
 
-visum_status visum_module_compile(cu_module *handle, const visum_module *module)
+static visum_status compile_text(cu_module *handle, const char *name, const char *ptx)
 {
-    char *unzipped = module->gzip_end ? visum_module_unzip(module) : NULL;
-    if (module->gzip_end && !unzipped)
+    if (!ptx)
         return VISUM_ERROR_OUT_OF_MEMORY;
     char complaints[VISUM_MESSAGE_SIZE / 2] = "";
     int options[] = {VCU_JIT_ERROR_LOG_BUFFER, VCU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {complaints, visum_cu_address(sizeof complaints)};
     const visum_status status =
-        VISUM_CU(cuModuleLoadDataEx, handle, unzipped ? unzipped : module->ptx,
-                 VISUM_COUNT(options), options, values);
-    free(unzipped);
+        VISUM_CU(cuModuleLoadDataEx, handle, ptx, VISUM_COUNT(options), options, values);
     if (status < 0 && complaints[0])
-        visum_report(VISUM_LOG_WARNING, "the driver refused module %s: %s", module->name,
-                     complaints);
+        visum_report(VISUM_LOG_WARNING, "the driver refused module %s: %s", name, complaints);
     return status;
 }
 
-static visum_status find_module(cu_module *handle, visum_module_cache *cache,
+visum_status visum_module_compile(cu_module *handle, const visum_gpu *gpu,
+                                  const visum_module *module)
+{
+    char *unzipped = module->gzip_end ? visum_module_unzip(module) : NULL;
+    const char *ptx = module->gzip_end ? unzipped : module->ptx;
+    char *retargeted = ptx && gpu->is_retargeted ? visum_retarget_ptx(ptx) : NULL;
+    const visum_status status =
+        compile_text(handle, module->name, gpu->is_retargeted ? retargeted : ptx);
+    free(retargeted);
+    free(unzipped);
+    return status;
+}
+
+static visum_status find_module(cu_module *handle, visum_module_cache *cache, const visum_gpu *gpu,
                                 const visum_module *module)
 {
     loaded_module *loaded = cache->modules;
@@ -105,7 +115,7 @@ static visum_status find_module(cu_module *handle, visum_module_cache *cache,
         loaded = visum_new(sizeof *loaded);
         if (!loaded)
             return VISUM_ERROR_OUT_OF_MEMORY;
-        const visum_status status = visum_module_compile(&loaded->handle, module);
+        const visum_status status = visum_module_compile(&loaded->handle, gpu, module);
         if (status < 0) {
             free(loaded);
             return status;
@@ -123,7 +133,7 @@ static visum_status load_kernel(cu_function *function, visum_module_cache *cache
 {
     cu_module handle = NULL;
     int fixed_shared = 0;
-    VISUM_TRY(find_module(&handle, cache, module));
+    VISUM_TRY(find_module(&handle, cache, gpu, module));
     VISUM_TRY(VISUM_CU(cuModuleGetFunction, function, handle, name));
     VISUM_TRY(VISUM_CU(cuFuncGetAttribute, &fixed_shared, VCU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
                        *function));

@@ -31,7 +31,8 @@ typedef struct visum_module_cache {
 char *visum_module_unzip(const visum_module *module);
 
 /* Into the current context. */
-visum_status visum_module_compile(cu_module *handle, const visum_module *module);
+visum_status visum_module_compile(cu_module *handle, const visum_gpu *gpu,
+                                  const visum_module *module);
 
 /* With the cache's context current. The kernel may use all the shared memory that `gpu` has. */
 visum_status visum_module_find_kernel(cu_function *function, visum_module_cache *cache,

@@ -52,6 +52,13 @@ VISUM_INLINE void visum_barrier(void)
     __syncthreads();
 }
 
+/* Keeps the thread's loads ahead of its later stores. NVIDIA's compiler expects a load to be quick,
+ * and would wait to store the first before it had asked for the rest. */
+VISUM_INLINE void visum_keep_order(void)
+{
+    asm volatile("{ .reg .b32 lanes; activemask.b32 lanes; bar.warp.sync lanes; }" ::: "memory");
+}
+
 /* These four are for all 32 threads of a warp together. */
 
 VISUM_INLINE void visum_warp_barrier(void)
@@ -183,6 +190,12 @@ VISUM_INLINE uint32_t visum_load1(const uint8_t *address)
     return byte;
 }
 
+/* Asks for global memory to be brought into the cache that all multiprocessors share. */
+VISUM_INLINE void visum_prefetch(const void *address)
+{
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 /* To global memory. */
 VISUM_INLINE void visum_store16(void *address, visum_words4 v)
 {
@@ -276,7 +289,24 @@ VISUM_INLINE uint32_t visum_permute(uint32_t low, uint32_t high, uint32_t select
     return result;
 }
 
-/* The low word of (low, high) shifted right by 0 to 31 bits. */
+/* Four values, each held to 0..255, from the low byte up. See cuda/retarget.c for the comments. */
+VISUM_INLINE uint32_t visum_pack_saturated(int32_t a, int32_t b, int32_t c, int32_t d)
+{
+    const int32_t values[] = {a, b, c, d};
+    uint32_t bytes[4];
+    VISUM_UNROLL
+    for (int i = 0; i < 4; i++)
+        bytes[i] = (uint32_t)visum_clamp32(values[i], 0, 255);
+    uint32_t result = visum_permute(visum_permute(bytes[0], bytes[1], 0x40),
+                                    visum_permute(bytes[2], bytes[3], 0x40), 0x5410);
+    asm("mov.b32 %0, %5;\n\t"
+        "//sm_90 cvt.pack.sat.u8.s32.b32 %0, %4, %3, 0; cvt.pack.sat.u8.s32.b32 %0, %2, %1, %0;"
+        : "=&r"(result)
+        : "r"(a), "r"(b), "r"(c), "r"(d), "r"(result));
+    return result;
+}
+
+/* The low word of (low, high) shifted right by `bits`, modulo 32. */
 VISUM_INLINE uint32_t visum_funnel_right(uint32_t low, uint32_t high, uint32_t bits)
 {
     uint32_t result;

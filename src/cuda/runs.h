@@ -21,11 +21,11 @@ VISUM_INLINE uint32_t visum_divide(uint32_t number, visum_divisor by)
     return (uint32_t)((uint64_t)number * by.multiplier >> by.shift);
 }
 
-VISUM_INLINE tile_place find_tile(const tile_grid *grid)
+VISUM_INLINE tile_place tile_of_block(const tile_grid *grid, uint32_t block)
 {
-    const uint32_t row = visum_divide((uint32_t)visum_block(), grid->by_across),
+    const uint32_t row = visum_divide(block, grid->by_across),
                    image = visum_divide(row, grid->by_down);
-    const uint32_t x = (uint32_t)visum_block() - row * grid->across, y = row - image * grid->down;
+    const uint32_t x = block - row * grid->across, y = row - image * grid->down;
     const tile_place place = {
         image, (int64_t)((uint64_t)x * (uint32_t)grid->tile.width),
         (int64_t)((uint64_t)y * (uint32_t)grid->tile.height),
@@ -34,6 +34,11 @@ VISUM_INLINE tile_place find_tile(const tile_grid *grid)
         y + 1 < grid->down ? (int32_t)visum_in_register((uint32_t)grid->tile.height)
                            : grid->last.height};
     return place;
+}
+
+VISUM_INLINE tile_place find_tile(const tile_grid *grid)
+{
+    return tile_of_block(grid, (uint32_t)visum_block());
 }
 
 VISUM_INLINE uint32_t visum_byte(uint32_t word, int index)

@@ -22,6 +22,8 @@ VISUM_KERNEL(probe_primitives, probe_args, PROBE_THREADS, 1)
     self->pair_dots[1] = visum_dot2_mixed(a, b, c & 1, c);
     self->pair_dots[2] = visum_dot2_signed(a, b, c & 1, c);
     self->rounded = visum_round_to_u8(probe_float(a, b));
+    self->saturated =
+        visum_pack_saturated((int32_t)a >> 22, (int32_t)b >> 22, (int32_t)c >> 22, (int32_t)a);
     visum_atomic_exchange32(&self->swapped, a);
     visum_atomic_or32(&self->swapped, b);
     self->replaced =

@@ -12,7 +12,7 @@ typedef struct probe_thread {
     uint32_t neighbour, shuffled, ballot, sum32, dot, difference, permuted, funnelled, ticket;
     uint64_t sum64, shuffled64;
     uint32_t loaded[4], halves;
-    uint32_t mixed_dot, pair_dots[3], rounded, swapped, replaced;
+    uint32_t mixed_dot, pair_dots[3], rounded, saturated, swapped, replaced;
 } probe_thread;
 
 /* Any float, or a quarter near the range of a byte. */

@@ -16,6 +16,7 @@ struct CUfunc_st {
     const standin_kernel *kernel;
     cu_context context;
     int shared_limit;
+    bool waits_first; /* for the kernel before it */
     cu_function next;
 };
 
@@ -66,6 +67,8 @@ standin_cuModuleLoadDataEx(cu_module *module, const void *image, unsigned option
         options[1] == VCU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
         snprintf(values[0], (uintptr_t)values[1], "ptxas fatal: error %d", refusal);
     STANDIN_TRY(refusal);
+    if (strstr(image, ".target sm_90") && standin_current_context()->capability < 90)
+        return VCUDA_ERROR_INVALID_PTX;
     save_ptx(image);
 
     const size_t size = strlen(image) + 1;
@@ -92,11 +95,14 @@ cu_result standin_cuModuleGetFunction(cu_function *function, cu_module module, c
     char entry[256];
     snprintf(entry, sizeof entry, ".entry %s(", name);
     const standin_kernel *kernel = find_kernel(name);
-    if (!kernel || !strstr(module->ptx, entry))
+    const char *text = strstr(module->ptx, entry);
+    if (!kernel || !text)
         return VCUDA_ERROR_NOT_FOUND;
+    static const char wait[] = "{\ngriddepcontrol.wait;";
+    const bool waits_first = strncmp(strchr(text, '{'), wait, strlen(wait)) == 0;
     *function = standin_new(sizeof **function);
-    **function =
-        (struct CUfunc_st){kernel, module->context, STANDIN_PLAIN_SHARED_LIMIT, module->functions};
+    **function = (struct CUfunc_st){kernel, module->context, STANDIN_PLAIN_SHARED_LIMIT,
+                                    waits_first, module->functions};
     module->functions = *function;
     return VCUDA_SUCCESS;
 }
@@ -160,4 +166,17 @@ cu_result standin_cuLaunchKernel(cu_function function, unsigned grid_x, unsigned
     standin_enqueue(stream, run_launch, &queued, offsetof(launch, arguments) + size);
     visum_standin.launches++;
     return VCUDA_SUCCESS;
+}
+
+cu_result standin_cuLaunchKernelEx(const cu_launch *how, cu_function function, void **parameters,
+                                   void **extra)
+{
+    if (how->attribute_count != 1 || how->attributes->value != 1 ||
+        how->attributes->id != VCU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+        standin_fault("only the attribute of overlapping launches is modelled");
+    if (!function->waits_first)
+        standin_fault("%s may start early, and does not wait", function->kernel->name);
+    return standin_cuLaunchKernel(function, how->grid_x, how->grid_y, how->grid_z, how->block_x,
+                                  how->block_y, how->block_z, how->shared, how->stream, parameters,
+                                  extra);
 }

@@ -166,8 +166,8 @@ static visum_status load(loaded_kernel *kernel, const program *of)
     if (!ptx)
         return VISUM_FAIL(VISUM_ERROR_OUT_OF_MEMORY,
                           "there is no host memory to write a kernel in");
-    const visum_status status =
-        visum_module_compile(&kernel->module, &(visum_module){"expression", ptx});
+    const visum_status status = visum_module_compile(&kernel->module, kernel->context->gpu,
+                                                     &(visum_module){"expression", ptx});
     free(ptx);
     VISUM_TRY(status);
     return VISUM_CU(cuModuleGetFunction, &kernel->function, kernel->module, "expression");

@@ -127,6 +127,15 @@ VISUM_INLINE uint32_t visum_load4(const void *address)
     return *(const uint32_t *)address;
 }
 
+VISUM_INLINE void visum_keep_order(void)
+{
+}
+
+VISUM_INLINE void visum_prefetch(const void *address)
+{
+    (void)*(const volatile uint8_t *)address;
+}
+
 VISUM_INLINE void visum_store8(void *address, uint32_t low, uint32_t high)
 {
     standin_check_global(address, 8);
@@ -194,6 +203,12 @@ VISUM_INLINE uint32_t visum_permute(uint32_t low, uint32_t high, uint32_t select
         result |= (selector & 8 ? (byte >> 7) * 255 : byte) << i * 8;
     }
     return result;
+}
+
+VISUM_INLINE uint32_t visum_pack_saturated(int32_t a, int32_t b, int32_t c, int32_t d)
+{
+    return (uint32_t)visum_clamp32(a, 0, 255) | (uint32_t)visum_clamp32(b, 0, 255) << 8 |
+           (uint32_t)visum_clamp32(c, 0, 255) << 16 | (uint32_t)visum_clamp32(d, 0, 255) << 24;
 }
 
 VISUM_INLINE uint32_t visum_funnel_right(uint32_t low, uint32_t high, uint32_t bits)
