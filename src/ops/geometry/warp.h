@@ -18,7 +18,11 @@ typedef struct warp_matrix {
     float at[9];
 } warp_matrix;
 
-enum { WARP_THREADS = 128, WARP_TILE_ROWS = 64 /* of 32 pixels */ };
+enum {
+    WARP_THREADS = 128,
+    WARP_TILE_ROWS = 64,                      /* of 32 pixels */
+    WARP_TERMS_BYTES = 3 * 4 * WARP_TILE_ROWS /* in shared memory, before the source's pixels */
+};
 
 typedef struct warp_args {
     visum_view src, dst;
@@ -47,22 +51,41 @@ VISUM_INLINE float tame(float coordinate)
     return coordinate > -WARP_FAR ? (coordinate < WARP_FAR ? coordinate : WARP_FAR) : -WARP_FAR;
 }
 
-VISUM_INLINE position map_position(const warp_args *args, const warp_matrix *matrix, int64_t image,
-                                   int32_t x, int32_t y, int32_t kind)
+/* The part of each of a matrix's three sums that a whole row of results shares. */
+typedef struct row_terms {
+    float x, y, w;
+} row_terms;
+
+VISUM_INLINE row_terms find_row_terms(const warp_matrix *matrix, int32_t y)
 {
-    const float *m = matrix->at, u = (float)x, v = (float)y;
-    position found = {m[0] * u + (m[1] * v + m[2]), m[3] * u + (m[4] * v + m[5])};
-    if (reads_maps(kind)) {
-        found.x = ((const float *)visum_row(&args->map_x, image, y))[(int32_t)(x * args->map_step)];
-        found.y = ((const float *)visum_row(&args->map_y, image, y))[(int32_t)(x * args->map_step)];
-    } else if (kind == WARP_PERSPECTIVE) {
-        const float scale = 1 / (m[6] * u + (m[7] * v + m[8]));
+    const float *m = matrix->at, v = (float)y;
+    const row_terms found = {m[1] * v + m[2], m[4] * v + m[5], m[7] * v + m[8]};
+    return found;
+}
+
+VISUM_INLINE position project(const warp_matrix *matrix, int32_t x, row_terms row, int32_t kind)
+{
+    const float *m = matrix->at, u = (float)x;
+    position found = {m[0] * u + row.x, m[3] * u + row.y};
+    if (kind == WARP_PERSPECTIVE) {
+        const float scale = 1 / (m[6] * u + row.w);
         found.x *= scale;
         found.y *= scale;
     }
+    return found;
+}
+
+VISUM_INLINE position map_position(const warp_args *args, const warp_matrix *matrix, int64_t image,
+                                   int32_t x, int32_t y, int32_t kind)
+{
+    if (!reads_maps(kind))
+        return project(matrix, x, find_row_terms(matrix, y), kind);
+    position found = {
+        ((const float *)visum_row(&args->map_x, image, y))[(int32_t)(x * args->map_step)],
+        ((const float *)visum_row(&args->map_y, image, y))[(int32_t)(x * args->map_step)]};
     if (kind == WARP_FLOW) {
-        found.x += u;
-        found.y += v;
+        found.x += (float)x;
+        found.y += (float)y;
     }
     return found;
 }

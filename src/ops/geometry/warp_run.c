@@ -86,7 +86,8 @@ static void warp_channels(visum_call *call, int64_t first_channel)
     args.shared_bytes =
         reads_maps(args.kind)
             ? 0
-            : (int32_t)visum_min(80 * (80 * visum_pixel_bytes(&call->in[0]) + 48), 48 << 10);
+            : (int32_t)visum_min(
+                  WARP_TERMS_BYTES + 80 * (80 * visum_pixel_bytes(&call->in[0]) + 48), 48 << 10);
     if (call->gpu)
         visum_launch(call, choose_module(&args), choose_module(&args)->name,
                      (visum_grid){tiles, WARP_THREADS, args.shared_bytes}, &args);
