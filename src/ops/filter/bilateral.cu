@@ -5,6 +5,8 @@
 
 #if CHANNELS
 
+/* Three values have a 1 after them. Were it unused, a pixel would take two loads, each as slow as
+ * that of the whole. */
 typedef struct __attribute__((aligned(CHANNELS == 3 ? 16 : 4 * CHANNELS))) pixel {
     float value[CHANNELS == 3 ? 4 : CHANNELS];
 } pixel;
@@ -19,24 +21,39 @@ VISUM_INLINE pixel *staged_pixels(void)
     return (pixel *)(visum_shared() + BILATERAL_TABLE_BYTES);
 }
 
+/* With no row, it is of a constant border. */
+VISUM_INLINE pixel read_pixel(const window_frame *frame, const uint8_t *row, int64_t column,
+                              visum_type type)
+{
+    pixel found;
+    found.value[sizeof found / sizeof(float) - 1] = 1;
+    VISUM_UNROLL
+    for (int c = 0; c < CHANNELS; c++) {
+        const float value = visum_sample_value(
+            row ? visum_read_bits(row, column * CHANNELS + c, type) : frame->outside, type);
+        found.value[c] = type == VISUM_U8 ? value : bilateral_value(value);
+    }
+    return found;
+}
+
 VISUM_INLINE void stage_pixels(const window_frame *frame, tile_place tile, int32_t side)
 {
+    const int64_t left = tile.x - frame->left, top = tile.y - frame->top;
+    const bool is_plain = frame->type == VISUM_U8 && left >= 0 && top >= 0 &&
+                          left + side <= frame->src.width && top + side <= frame->src.height;
     VISUM_NO_UNROLL
     for (int32_t i = visum_thread(); i < side * side; i += BILATERAL_THREADS) {
-        const int32_t y = (int32_t)((uint32_t)i / (uint32_t)side);
-        const int64_t row =
-            visum_border_index(tile.y - frame->top + y, frame->src.height, frame->border);
-        const int64_t column = visum_border_index(tile.x - frame->left + (i - y * side),
-                                                  frame->src.width, frame->border);
-        pixel staged = {{0}};
-        VISUM_UNROLL
-        for (int c = 0; c < CHANNELS; c++)
-            staged.value[c] = bilateral_value(visum_sample_value(
-                row < 0 || column < 0 ? frame->outside
-                                      : visum_read_bits(visum_row(&frame->src, tile.image, row),
-                                                        column * CHANNELS + c, frame->type),
-                frame->type));
-        staged_pixels()[i] = staged;
+        const int32_t y = (int32_t)((uint32_t)i / (uint32_t)side), x = i - y * side;
+        if (is_plain) {
+            staged_pixels()[i] =
+                read_pixel(frame, visum_row(&frame->src, tile.image, top + y), left + x, VISUM_U8);
+            continue;
+        }
+        const int64_t row = visum_border_index(top + y, frame->src.height, frame->border),
+                      column = visum_border_index(left + x, frame->src.width, frame->border);
+        staged_pixels()[i] =
+            read_pixel(frame, row < 0 || column < 0 ? 0 : visum_row(&frame->src, tile.image, row),
+                       column, frame->type);
     }
     visum_barrier();
 }
@@ -59,7 +76,8 @@ VISUM_INLINE void add_pixel(result *to, pixel other, float color_rate, float spa
     VISUM_UNROLL
     for (int c = 0; c < CHANNELS; c++)
         to->sums[c] = visum_fmaf(weight, differences[c], to->sums[c]);
-    to->total += weight;
+    to->total = CHANNELS == 3 ? visum_fmaf(weight, other.value[CHANNELS == 3 ? 3 : 0], to->total)
+                              : to->total + weight;
 }
 
 /* For two pairs of results, each one above the other. A pair shares all its loads but two. */

@@ -41,7 +41,16 @@ typedef struct linear_args {
 /* The kernels for u8 with small whole taps, which multiply packed bytes. */
 
 /* With a square window of up to 15 and signed taps, all in registers. */
-enum { SMALL_THREADS = 128, SMALL_ROWS = 16, SMALL_MAX_TAPS = 15, SMALL_SPAN = 28 };
+enum {
+    SMALL_THREADS = 128,
+    SMALL_RESIDENT = 6,
+    SMALL_ROWS = 16,
+    SMALL_MAX_TAPS = 15,
+    SMALL_SPAN = 28
+};
+
+/* Of the source, for a thread of a separable filter. */
+#define SEPARABLE_ROWS(taps, step) ((taps) > 7 || (step) == 2 ? SMALL_ROWS : SMALL_ROWS / 2)
 
 /* Of a thread's results in a row. */
 #define SMALL_WORDS(taps, step, channels)                                                          \
@@ -50,6 +59,7 @@ enum { SMALL_THREADS = 128, SMALL_ROWS = 16, SMALL_MAX_TAPS = 15, SMALL_SPAN = 2
 typedef struct small_filter_args {
     window_frame frame;
     tile_plan plan;
+    uint32_t resident_blocks;    /* on the whole GPU */
     uint32_t across[SMALL_SPAN]; /* the taps over a word that starts i - 3 bytes into the window */
     uint32_t down[SMALL_MAX_TAPS / 2 + 1]; /* taps 2i and 2i + 1, and then 2i - 1 and 2i */
     uint32_t row_start, start; /* of a row's sum, which then fits s16, and of the whole sum */

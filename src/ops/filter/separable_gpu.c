@@ -101,8 +101,9 @@ static bool launch_small(visum_call *call, const separable_filter *filter, byte_
     const int threads = SMALL_THREADS / (filter->step == 2 && channels == 3 ? 2 : 1);
     const visum_size tile = {128 * SMALL_WORDS(2 * reach + 1, filter->step, channels) *
                                  filter->step,
-                             threads / 32 * SMALL_ROWS};
-    small_filter_args args = {*frame};
+                             threads / 32 * SEPARABLE_ROWS(2 * reach + 1, filter->step)};
+    small_filter_args args = {*frame, .resident_blocks =
+                                          (uint32_t)(SMALL_RESIDENT * call->gpu->multiprocessors)};
     make_small_tables(&args, taps, frame, reach);
     visum_launch(call, module, module->name,
                  visum_plan_tiles(&args.plan, call, &args.frame, tile, threads, 0), &args);

@@ -1,13 +1,13 @@
 /* A separable filter of TAPS by TAPS on u8 with CHANNELS channels, at every STEPth pixel. With
  * DIVIDES the result is a byte of the sum, after it MULTIPLIES or not, and otherwise s16 or f32. A
- * thread takes a few words of SMALL_ROWS rows of the source. */
+ * thread takes a few words of some rows of the source. */
 #include "ops/filter/linear.h"
 #include "ops/filter/tile_device.h"
 
 enum {
     WORDS = SMALL_WORDS(TAPS, STEP, CHANNELS),
     RESULTS = 4 * WORDS,
-    ROWS = SMALL_ROWS / STEP,
+    ROWS = SEPARABLE_ROWS(TAPS, STEP) / STEP,
     REACH = TAPS / 2 * CHANNELS,
     SIDE_WORDS = (REACH + 3) / 4,
     SOURCE_ROWS = (ROWS - 1) * STEP + TAPS,
@@ -87,12 +87,26 @@ VISUM_INLINE visum_runs find_results(const small_filter_args *args, tile_place t
     return visum_find_runs(&args->frame.dst, tile, 4, row, RESULTS, ROWS);
 }
 
-VISUM_KERNEL(KERNEL, small_filter_args, SMALL_THREADS, 5)
+/* Blocks that start together also load together, and would leave the memory idle while they work.
+ * So each asks for the tile of the block that will take its place. */
+VISUM_INLINE void prefetch_later_tile(const small_filter_args *args)
+{
+    const uint32_t block = (uint32_t)visum_block() + args->resident_blocks;
+    if (block >= (uint32_t)visum_blocks())
+        return;
+    const tile_place tile = tile_of_block(&args->plan.grid, block);
+    const int32_t y = visum_thread() / (WORDS * STEP), x = visum_thread() % (WORDS * STEP) * 128;
+    if (y < tile.height && x < tile.room)
+        visum_prefetch(visum_row(&args->frame.src, tile.image, tile.y + y) + (tile.x + x));
+}
+
+VISUM_KERNEL(KERNEL, small_filter_args, SMALL_THREADS, SMALL_RESIDENT)
 {
     const tile_place tile = stage_tile(&args.frame, &args.plan);
+    prefetch_later_tile(&args);
     const int32_t pitch =
         128 * WORDS * STEP + 2 * ((REACH + 15) & ~15); /* the plan's, as a constant */
-    const uint8_t *own = visum_shared() + (visum_warp() * SMALL_ROWS * pitch +
+    const uint8_t *own = visum_shared() + (visum_warp() * ROWS * STEP * pitch +
                                            ((REACH + 15) & ~15) + visum_lane() * RESULTS * STEP);
     visum_runs runs = find_results(&args, tile);
     uint32_t pairs[(SOURCE_ROWS + 1) / 2][RESULTS]; /* the sums of two rows */

@@ -25,11 +25,12 @@ VISUM_INLINE void stage_inner_rows(const staged_column *column, int64_t stride, 
     pitch *= column->step;
     VISUM_NO_UNROLL
     for (int32_t left = end - first - column->first; left > 0; left -= loads * column->step) {
-        visum_words4 chunks[10];
+        visum_words4 chunks[8];
         VISUM_UNROLL
         for (int i = 0; i < loads; i++, from = visum_single_pointer(from + stride))
             if (i * column->step < left)
                 chunks[i] = visum_load_chunk(from, is_aligned);
+        visum_keep_order();
         VISUM_UNROLL
         for (int i = 0; i < loads; i++, to = visum_in_register(to + (uint32_t)pitch))
             if (i * column->step < left)
@@ -55,6 +56,28 @@ VISUM_INLINE void stage_outer_rows(const window_frame *frame, const tile_plan *p
     }
 }
 
+/* To byte `at` of every `step`th row from `row` on. */
+VISUM_INLINE void stage_element(const window_frame *frame, const tile_plan *plan, tile_place tile,
+                                uint64_t element, int32_t at, int32_t row, int32_t step,
+                                int32_t rows)
+{
+    const int size = visum_sample_size(frame->type);
+    const uint64_t pixel = element / (uint64_t)frame->channels;
+    const int64_t column =
+        visum_border_index((int64_t)pixel - frame->left, frame->src.width, frame->border);
+    const uint8_t *from = visum_row(&frame->src, tile.image, 0) +
+                          ((int64_t)element + (column - (int64_t)pixel) * frame->channels) * size;
+    VISUM_NO_UNROLL
+    for (; row < rows; row += step) {
+        const int64_t y =
+            visum_border_index(tile.y - frame->top + row, frame->src.height, frame->border);
+        visum_store_bits(visum_shared() + (row * plan->pitch + at), size,
+                         (y | column) < 0
+                             ? visum_in_register(frame->outside)
+                             : visum_load_bits(from + y * frame->src.row_stride, size));
+    }
+}
+
 /* What is needed of each row but for staged bytes `first` to `end` - 1, element by element. */
 VISUM_INLINE void stage_ends(const window_frame *frame, const tile_plan *plan, tile_place tile,
                              int32_t room, int32_t first, int32_t end, int32_t rows)
@@ -67,18 +90,16 @@ VISUM_INLINE void stage_ends(const window_frame *frame, const tile_plan *plan, t
     first = visum_clamp32(first, begin, limit);
     end = visum_clamp32(end, first, limit);
     const int32_t count = (limit - begin - (end - first)) >> size / 2;
+    /* A tile at an edge is the last to end, so each thread works out a column only once. */
+    const int32_t step = visum_max32(visum_block_threads() / visum_max32(count, 1), 1);
     VISUM_NO_UNROLL
-    for (int32_t i = visum_thread(); i < count * rows; i += visum_block_threads()) {
+    for (int32_t i = visum_thread(); i < count * step; i += visum_block_threads()) {
         const int32_t row = (int32_t)((uint32_t)i / (uint32_t)count),
                       nth = begin + (i - row * count) * size;
         const int32_t at = nth < first ? nth : nth + end - first;
         /* Counted from the window's reach to the left of the row, it is not negative. */
-        const uint64_t element = (uint64_t)(tile.x + at - begin) >> size / 2;
-        const uint64_t pixel = element / (uint64_t)frame->channels;
-        visum_store_bits(visum_shared() + (row * plan->pitch + at), size,
-                         window_bits(frame, tile.image, tile.y - frame->top + row,
-                                     (int64_t)pixel - frame->left,
-                                     (int64_t)(element - pixel * (uint64_t)frame->channels)));
+        stage_element(frame, plan, tile, (uint64_t)(tile.x + at - begin) >> size / 2, at, row, step,
+                      rows);
     }
 }
 
@@ -100,7 +121,7 @@ VISUM_INLINE tile_place stage_tile(const window_frame *frame, const tile_plan *p
         const int32_t top = y < 0 ? -(int32_t)y : 0,
                       bottom = (int32_t)visum_min(frame->src.height - y, rows);
         if (plan->is_aligned)
-            stage_inner_rows(&column, frame->src.row_stride, plan->pitch, y, top, bottom, true, 10);
+            stage_inner_rows(&column, frame->src.row_stride, plan->pitch, y, top, bottom, true, 8);
         else
             stage_inner_rows(&column, frame->src.row_stride, plan->pitch, y, top, bottom, false, 5);
         if (bottom - top < rows)

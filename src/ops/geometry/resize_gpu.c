@@ -54,8 +54,8 @@ static bool launch_narrow(visum_call *call, const resize_task *task)
     /* More rows spread the cost of the weights, so long as the GPU has threads enough. */
     const bool slides = task->in_integers && 2 * task->y.axis.scale < taps;
     int32_t rows = NARROW_MAX_ROWS / (slides ? 1 : 2);
-    while (rows > 4 &&
-           columns * dst->height * dst->batch / rows < (int64_t)768 * call->gpu->multiprocessors)
+    while (rows > 4 && columns * dst->height * dst->batch / rows <
+                           (int64_t)(task->in_integers ? 768 : 1536) * call->gpu->multiprocessors)
         rows /= 2;
     const int64_t blocks = visum_plan_grid(&args.grid, columns, dst->height,
                                            (visum_size){NARROW_THREADS, rows}, dst->batch);

@@ -6,7 +6,7 @@
 #include "ops/geometry/resize.h"
 
 /* Only four taps may overshoot. Fewer have their weights scaled, to leave a sum's top byte. */
-enum { WEIGHT_SHIFT = TAPS == 4 ? 0 : 24 - WEIGHT_BITS - 8, RESULT_BYTE = TAPS == 4 ? 0 : 3 };
+enum { WEIGHT_SHIFT = TAPS == 4 ? 0 : 24 - WEIGHT_BITS - 8 };
 
 /* Makes the weights of one result in shared memory, as words `stride` apart. Returns its first
  * pixel. */
@@ -81,14 +81,15 @@ typedef struct row_sums {
     int32_t of[CHANNELS];
 } row_sums;
 
-/* On the plain path all rows are aligned alike, and whole words lie inside them. */
+/* On the plain path all rows are aligned alike, and whole words lie inside them. If it slides, it
+ * has all the taps. */
 VISUM_INLINE row_sums sum_row(const resize_narrow_args *args, const column_plan *column,
                               int32_t row, bool is_plain)
 {
     const byte_rounding rounding = rounding_for(args->x.filter);
     const uint8_t *from = column->from + (int64_t)row * (int32_t)args->src.row_stride;
     const int32_t skew = (int32_t)((uintptr_t)(is_plain ? column->from : from) & 3),
-                  bytes = args->x.taps * CHANNELS;
+                  bytes = (SLIDES && is_plain ? TAPS : args->x.taps) * CHANNELS;
     uint32_t words[CHANNELS + 1] = {0}, sums[CHANNELS];
     if (is_plain || (column->first * CHANNELS >= 3 &&
                      column->first * CHANNELS + bytes + 3 <= args->x.src * CHANNELS)) {
@@ -125,7 +126,14 @@ VISUM_INLINE uint32_t sum_column(const resize_narrow_args *args, const row_sums 
     VISUM_UNROLL
     for (int k = 0; k < TAPS; k++)
         sum += weights.word[k] * (uint32_t)rows[k].of[c];
-    return TAPS == 4 ? (uint32_t)visum_clamp32((int32_t)sum >> rounding.shift, 0, 255) : sum;
+    return TAPS == 4 ? (uint32_t)((int32_t)sum >> rounding.shift) : sum;
+}
+
+VISUM_INLINE uint32_t pack_sums(const uint32_t sums[4])
+{
+    return TAPS == 4 ? visum_pack_saturated((int32_t)sums[0], (int32_t)sums[1], (int32_t)sums[2],
+                                            (int32_t)sums[3])
+                     : visum_join_bytes(sums[0], sums[1], sums[2], sums[3], 3);
 }
 
 VISUM_INLINE bool has_whole_words(const resize_narrow_args *args)
@@ -142,7 +150,14 @@ VISUM_INLINE void enlarge(const resize_narrow_args *args, tile_place tile,
                   first = count * visum_warp();
     visum_runs runs = visum_find_runs(&args->dst, tile, CHANNELS, first, CHANNELS, count);
     row_sums rows[4][TAPS] = {{{{0}}}};
-    int32_t next = first < tile.height ? row_plans()[first].first : 0;
+    if (first >= tile.height)
+        return;
+    int32_t next = row_plans()[first].first;
+    /* The rows are summed one at a time, and each would wait for the memory. */
+    const int32_t last = row_plans()[visum_min32(first + count, tile.height) - 1].first + TAPS - 1;
+    VISUM_NO_UNROLL
+    for (int32_t row = next + 1; row <= visum_min32(last, args->y.src - 1); row++)
+        visum_prefetch(columns[0].from + (int64_t)row * (int32_t)args->src.row_stride);
     VISUM_NO_UNROLL
     for (int32_t y = first; y < visum_min32(first + count, tile.height); y++) {
         const row_plan plan = row_plans()[y];
@@ -161,8 +176,7 @@ VISUM_INLINE void enlarge(const resize_narrow_args *args, tile_place tile,
             sums[e] = sum_column(args, rows[e / CHANNELS], plan.weights, e % CHANNELS);
         VISUM_UNROLL
         for (int e = 0; e < 4 * CHANNELS; e += 4)
-            words[e / 4] =
-                visum_join_bytes(sums[e], sums[e + 1], sums[e + 2], sums[e + 3], RESULT_BYTE);
+            words[e / 4] = pack_sums(sums + e);
         visum_store_runs(&runs, words, CHANNELS, 1);
     }
 }
@@ -182,7 +196,7 @@ VISUM_KERNEL(KERNEL, resize_narrow_args, NARROW_THREADS, TAPS *CHANNELS > 8 ? 4 
                                     first};
         columns[i] = column;
     }
-    if (has_whole_words(&args))
+    if (has_whole_words(&args) && args.x.taps == TAPS)
         enlarge(&args, tile, columns, true);
     else
         enlarge(&args, tile, columns, false);
@@ -209,11 +223,7 @@ VISUM_INLINE void shrink(const resize_narrow_args *args, tile_place tile, const 
             VISUM_UNROLL
             for (int c = 0; c < CHANNELS; c++)
                 sums[c] = sum_column(args, rows[r], row_plans()[y + r].weights, c);
-            visum_store_pixels(
-                to, room,
-                CHANNELS == 1 ? sums[0] >> 8 * RESULT_BYTE
-                              : visum_join_bytes(sums[0], sums[1], sums[2], sums[3], RESULT_BYTE),
-                CHANNELS, is_plain);
+            visum_store_pixels(to, room, pack_sums(sums), CHANNELS, is_plain);
         }
     }
 }
@@ -264,7 +274,7 @@ VISUM_INLINE float sum_element(const resize_narrow_args *args, const column_plan
 VISUM_INLINE void sum_elements(const resize_narrow_args *args, tile_place tile,
                                const column_plan *column, visum_type type)
 {
-    enum { AT_ONCE = 8 / TAPS };
+    enum { AT_ONCE = TAPS == 2 ? 8 : 2 };
     uint8_t *to = visum_row(&args->dst, tile.image, tile.y) +
                   (tile.x + visum_thread()) * visum_sample_size(type);
     VISUM_NO_UNROLL
@@ -280,9 +290,29 @@ VISUM_INLINE void sum_elements(const resize_narrow_args *args, tile_place tile,
     }
 }
 
-VISUM_KERNEL(KERNEL, resize_narrow_args, NARROW_THREADS, 10)
+/* Asks for about what the tile will read, which then arrives while its weights are made. */
+VISUM_INLINE void prefetch_source(const resize_narrow_args *args, tile_place tile)
+{
+    enum { LINES = 16, LINE_BYTES = 128 };
+    const float across = (float)args->x.scale, down = (float)args->y.scale;
+    const int32_t size = visum_sample_size(args->type), byte = visum_thread() % LINES * LINE_BYTES;
+    if (across > TAPS || down > TAPS || (float)byte > across * (float)(NARROW_THREADS * size))
+        return;
+    const int64_t x =
+        (int64_t)(across * (float)(((int64_t)args->left * args->channels + tile.x) * size)) + byte;
+    const int32_t top = args->top + (int32_t)tile.y,
+                  end = visum_min32((int32_t)(down * (float)(top + tile.height)) + 1, args->y.src);
+    VISUM_NO_UNROLL
+    for (int32_t y = (int32_t)(down * (float)top) + visum_thread() / LINES; y < end;
+         y += NARROW_THREADS / LINES)
+        if (x < (int32_t)(args->x.src * args->channels * size))
+            visum_prefetch(visum_row(&args->src, tile.image, y) + x);
+}
+
+VISUM_KERNEL(KERNEL, resize_narrow_args, NARROW_THREADS, 8)
 {
     const tile_place tile = find_tile(&args.grid);
+    prefetch_source(&args, tile);
     const uint32_t element =
                        (uint32_t)tile.x + (uint32_t)visum_min32(visum_thread(), tile.room - 1),
                    x = element / (uint32_t)args.channels;
