@@ -23,7 +23,7 @@ VISUM_INLINE element_format strip_format(const fold_task *task)
 VISUM_INLINE lane_total merge_totals(lane_total a, lane_total b, const fold_task *task)
 {
     if (task->kind == FOLD_EXTREMES)
-        return a > b ? a : b;
+        return (uint32_t)a > (uint32_t)b ? (uint32_t)a : (uint32_t)b;
     return (lane_total)visum_add_words(a, b, BITS == 32);
 }
 
@@ -94,11 +94,24 @@ VISUM_INLINE void add_word(lane_total *totals, uint32_t word, const fold_task *t
     }
 }
 
+/* Floats are compared as they are, so that one key serves for all. */
+VISUM_INLINE uint32_t extreme_float(const uint32_t *words, const fold_task *task)
+{
+    const uint32_t flip = flips_of(task) << 31;
+    float most = visum_float_from_bits(words[0] ^ flip);
+    VISUM_UNROLL
+    for (int i = 1; i < STRIP_LOADS; i++)
+        most = visum_fmaxf(most, visum_float_from_bits(words[i] ^ flip));
+    return visum_float_bits(most) ^ flip;
+}
+
 /* The word that starts at element `first` of each row. */
 VISUM_INLINE void fold_word(lane_total *totals, const reduce_strips_args *args, int64_t image,
-                            int64_t first)
+                            int64_t first, int32_t kind)
 {
-    const fold_task *task = &args->task;
+    fold_task known = args->task;
+    known.kind = kind;
+    const fold_task *task = &known;
     const int32_t teams = visum_block_threads() / STRIP_WORDS, height = (int32_t)task->src.height;
     const int32_t lanes = (int32_t)visum_min(task->channels - first, LANES);
     const bool inner =
@@ -113,9 +126,13 @@ VISUM_INLINE void fold_word(lane_total *totals, const reduce_strips_args *args, 
             load_inner_words(words, rows);
         else
             load_outer_words(words, rows, lanes);
+        if (BITS == 32 && kind == FOLD_EXTREMES) {
+            add_word(totals, extreme_float(words, task), task);
+            continue;
+        }
         VISUM_UNROLL
         for (int i = 0; i < STRIP_LOADS; i++)
-            if (i < rows.count)
+            if (kind == FOLD_EXTREMES || i < rows.count)
                 add_word(totals, words[i], task);
     }
 }
@@ -143,8 +160,12 @@ VISUM_KERNEL(KERNEL, reduce_strips_args, STRIP_THREADS, 1)
     const int64_t strip = (int64_t)share.part * STRIP_LANES;
     const int32_t word = visum_thread() % STRIP_WORDS;
     lane_total totals[LANES] = {0};
-    if (strip + (int64_t)word * LANES < task->channels)
-        fold_word(totals, &args, share.image, strip + (int64_t)word * LANES);
+    const int64_t first = strip + (int64_t)word * LANES;
+    /* Each kind has a loop of its own. */
+    if (first < task->channels && task->kind == FOLD_EXTREMES)
+        fold_word(totals, &args, share.image, first, FOLD_EXTREMES);
+    else if (first < task->channels)
+        fold_word(totals, &args, share.image, first, FOLD_SUM);
 
     lane_total *table = (lane_total *)visum_shared(); /* by warp and element */
     VISUM_UNROLL
