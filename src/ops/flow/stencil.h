@@ -48,7 +48,8 @@ typedef struct stencil {
 
 VISUM_INLINE gradient *gradient_at(const stencil *own, int chunk, int32_t row)
 {
-    return own->gradients + (row * GRADIENTS_IN_ROW + first_column(chunk, TRACK_COLUMNS) / LANES);
+    gradient *column = own->gradients + first_column(chunk, TRACK_COLUMNS) / LANES;
+    return column + (int64_t)row * GRADIENTS_IN_ROW;
 }
 
 /* Here `is_inside` is true of the rows too. */
@@ -179,8 +180,8 @@ VISUM_INLINE void load_stencil(stencil *own, site at, plane_id frame, spot corne
     own->seen.y = sum_columns(sums[STENCIL_Y], TRACK_COLUMNS);
 }
 
-VISUM_INLINE void correlate_chunk(reals x[4][MAX_CHUNKS], reals y[4][MAX_CHUNKS],
-                                  const stencil *own, site at, plane_id frame, int32_t side, int c)
+VISUM_INLINE void correlate_chunk(reals found[8][MAX_CHUNKS], const stencil *own, site at,
+                                  plane_id frame, int32_t side, int c)
 {
     reals near[4] = {read_window(at, frame, 0, 0), read_window(at, frame, 1, 0)},
           sums[2][4] = {{splat(0)}};
@@ -198,8 +199,8 @@ VISUM_INLINE void correlate_chunk(reals x[4][MAX_CHUNKS], reals y[4][MAX_CHUNKS]
     }
     VISUM_UNROLL
     for (int i = 0; i < 4; i++) {
-        x[i][c] = sums[0][i];
-        y[i][c] = sums[1][i];
+        found[i][c] = sums[0][i];
+        found[i + 4][c] = sums[1][i];
     }
 }
 
@@ -207,16 +208,18 @@ VISUM_INLINE void correlate_chunk(reals x[4][MAX_CHUNKS], reals y[4][MAX_CHUNKS]
 VISUM_INLINE void correlate(spot seen[4], const stencil *own, site at, plane_id frame, spot whole,
                             int32_t side)
 {
-    reals x[4][MAX_CHUNKS] = {{splat(0)}}, y[4][MAX_CHUNKS] = {{splat(0)}};
+    reals sums[8][MAX_CHUNKS] = {{splat(0)}}; /* of x, and then of y */
     for (int c = 0; c < count_chunks(TRACK_COLUMNS) && is_chunk_used(c, side); c++)
         if (is_clear_of_edges(&at.shape, whole, side))
-            correlate_chunk(x, y, own, as_inside(chunk_site(at, whole, c)), frame, side, c);
+            correlate_chunk(sums, own, as_inside(chunk_site(at, whole, c)), frame, side, c);
         else
-            correlate_chunk(x, y, own, chunk_site(at, whole, c), frame, side, c);
+            correlate_chunk(sums, own, chunk_site(at, whole, c), frame, side, c);
+    float totals[8];
+    sum_eight(totals, sums);
     VISUM_UNROLL
     for (int i = 0; i < 4; i++) {
-        seen[i].x = sum_columns(x[i], TRACK_COLUMNS);
-        seen[i].y = sum_columns(y[i], TRACK_COLUMNS);
+        seen[i].x = totals[i];
+        seen[i].y = totals[i + 4];
     }
 }
 

@@ -31,6 +31,27 @@ VISUM_INLINE float sum_columns(const reals sums[MAX_CHUNKS], int columns)
     return sum;
 }
 
+/* sum_columns() of eight times 32 columns. At each of the tree's first steps, a lane hands half of
+ * its sums over to its partner. It spoils the sums. */
+VISUM_INLINE void sum_eight(float totals[8], reals sums[8][MAX_CHUNKS])
+{
+    VISUM_UNROLL
+    for (int kept = 4; kept; kept /= 2) {
+        const bool is_upper = visum_lane() & 4 * kept;
+        VISUM_UNROLL
+        for (int i = 0; i < kept; i++) {
+            const float lower = sums[i][0], upper = sums[i + kept][0];
+            sums[i][0] = (is_upper ? upper : lower) +
+                         visum_float_from_bits(visum_shuffle_xor(
+                             visum_float_bits(is_upper ? lower : upper), 4 * kept));
+        }
+    }
+    const float own = sum_columns(sums[0], 4);
+    VISUM_UNROLL
+    for (int i = 0; i < 8; i++)
+        totals[i] = visum_shuffle_float(own, 4 * i);
+}
+
 /* The windows of a warp keep in step. */
 VISUM_INLINE bool any_window(bool is_so)
 {
@@ -63,6 +84,13 @@ VISUM_INLINE float sum_columns(const reals sums[MAX_CHUNKS], int columns)
         for (int i = 0; i < apart; i++)
             folded[i] += folded[i + apart];
     return sum_lanes(folded[0], columns);
+}
+
+VISUM_INLINE void sum_eight(float totals[8], reals sums[8][MAX_CHUNKS])
+{
+    VISUM_UNROLL
+    for (int i = 0; i < 8; i++)
+        totals[i] = sum_columns(sums[i], 32);
 }
 
 VISUM_INLINE bool any_window(bool is_so)
