@@ -8,6 +8,13 @@
 static const int64_t SPREAD_BYTES = INT64_C(9) << 30;
 enum { OPERAND_BYTES = 1 << 20 }; /* the room for one row of each */
 
+static const char *only_op;
+
+static bool is_chosen(int op)
+{
+    return !only_op || strcmp(only_op, tested_op(op)->info.name) == 0;
+}
+
 /* These are slow on the stand-in, and the same in each build of the SIMD code. */
 static void skip_if_needless(const visum_stream *stream)
 {
@@ -23,7 +30,7 @@ static void check_size(visum_stream *stream, visum_size size)
     skip_if_needless(stream);
     const int cases = visum_stream_gpu(stream) >= 0 ? 6 : 1;
     for (int op = 0; tested_op(op); op++) {
-        for (int64_t index = 0; index < cases; index++) {
+        for (int64_t index = 0; index < cases && is_chosen(op); index++) {
             test_case drawn;
             /* A strip that is rotated needs a vast canvas. */
             if (draw_case_of_size(&drawn, tested_op(op), index, size) &&
@@ -139,7 +146,7 @@ static void rows_more_than_4_gb_apart(void **state)
     for (int op = 0; tested_op(op); op++) {
         /* The reference is too slow for a whole round. A prime step meets most trials and types. */
         const int64_t cases = visum_stream_gpu(stream) >= 0 ? 24 : 12;
-        for (int64_t index = 0; index < 7 * cases; index += 7) {
+        for (int64_t index = 0; index < 7 * cases && is_chosen(op); index += 7) {
             test_case drawn;
             const visum_size size = {index % 3 ? 160 : 37, index % 5 ? 40 : 2};
             if (draw_case_of_size(&drawn, tested_op(op), index, size)) {
@@ -155,8 +162,10 @@ static void rows_more_than_4_gb_apart(void **state)
     visum_image_free(&block);
 }
 
-int main(void)
+/* With the name of an operation, it tests only that one. */
+int main(int count, char **arguments)
 {
+    only_op = count > 1 ? arguments[1] : NULL;
     choose_devices(ON_CPU | ON_GPU);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(more_than_65535_rows),
