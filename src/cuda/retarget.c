@@ -19,7 +19,7 @@ static const rewrite rewrites[] = {
      * first. */
     {"\n{\n", "\n{\ngriddepcontrol.wait;\n"
               "{ .reg .b32 blocks, few; .reg .pred is_small;\n"
-              "mov.b32 blocks, %nctaid.x; mov.b32 few, %nsmid; shl.b32 few, few, 1;\n"
+              "mov.b32 blocks, %nctaid.x; mov.b32 few, %nsmid; shl.b32 few, few, 3;\n"
               "setp.le.u32 is_small, blocks, few; @is_small griddepcontrol.launch_dependents; }\n"},
     /* The compiler may move a load of constant memory ahead of that wait. */
     {"ld.global.nc.", "ld.global."},
