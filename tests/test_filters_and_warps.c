@@ -64,6 +64,36 @@ static void remap_refuses_an_overlap_before_any_write(void **state)
     free_all(owned, VISUM_COUNT(owned));
 }
 
+/* Two pixels may reach into a third word, by where in a word they start. */
+static void a_flow_reads_pixels_at_any_alignment(void **state)
+{
+    enum { SIDE = 12, STRIDE = 4 * SIDE + 1 };
+    visum_stream *stream = *state;
+    visum_image bytes = scrambled(VISUM_U8, (int64_t)STRIDE * SIDE, 1, 1);
+    visum_image owned[] = {bytes, copy_to_device(stream, &bytes),
+                           blank(stream, VISUM_F32, SIDE, SIDE, 2)};
+    assert_ok(visum_fill(stream, &owned[2], (double[]){0.5, 0}, 2));
+    visum_remap_options options = visum_remap_defaults();
+    options.border = VISUM_BORDER_CONSTANT;
+    for (int64_t channels = 1; channels <= 4; channels++) {
+        visum_image src = owned[1], results[] = {blank(stream, VISUM_U8, SIDE, SIDE, channels),
+                                                 scrambled(VISUM_U8, SIDE, SIDE, channels)};
+        src.width = src.height = SIDE;
+        src.row_stride = STRIDE;
+        src.channels = src.pixel_stride = channels;
+        for (int64_t i = 0; i < SIDE * channels * SIDE; i++) {
+            const int64_t at = i % (SIDE * channels);
+            const uint8_t *own = (uint8_t *)bytes.data + i / (SIDE * channels) * STRIDE + at;
+            ((uint8_t *)results[1].data)[i] =
+                (uint8_t)((own[0] + (at / channels + 1 < SIDE ? own[channels] : 0) + 1) / 2);
+        }
+        assert_ok(visum_warp_flow(stream, &src, &owned[2], results, &options));
+        assert_holds(stream, results, &results[1]);
+        free_all(results, VISUM_COUNT(results));
+    }
+    free_all(owned, VISUM_COUNT(owned));
+}
+
 static void warp_in_turn(visum_stream *stream, int kind, const visum_image *src,
                          const visum_image *dst)
 {
@@ -199,6 +229,7 @@ int main(void)
     choose_devices(ON_CPU | ON_GPU);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(remap_refuses_an_overlap_before_any_write),
+        cmocka_unit_test(a_flow_reads_pixels_at_any_alignment),
         cmocka_unit_test(packed_floats_may_have_any_width_and_base),
         cmocka_unit_test(each_call_keeps_its_own_taps),
         cmocka_unit_test(the_median_is_the_same_every_time),

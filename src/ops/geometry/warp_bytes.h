@@ -50,7 +50,7 @@ VISUM_INLINE neighbours load_neighbours(const uint8_t *aligned, uint32_t byte, b
     const uint32_t second =
         CHANNELS > 2 || is_staged || skew + 2 * CHANNELS > 4 ? load_word(words + 1, is_staged) : 0;
     const uint32_t third =
-        CHANNELS == 3 && (is_staged || skew == 3) ? load_word(words + 2, is_staged) : 0;
+        (is_staged ? CHANNELS == 3 : skew + 2 * CHANNELS > 8) ? load_word(words + 2, is_staged) : 0;
     const neighbours found = {{first, second, third}, byte};
     return found;
 }
