@@ -34,10 +34,10 @@ def test_work_is_queued_on_the_current_stream(real_gpu):
     for turn in range(20):
         with cupy.cuda.Stream(non_blocking=True) as stream:
             spin((1,), (1,), (cupy.int64(200_000_000 if turn in (1, 19) else 100_000),))
-            array.fill(turn)
+            array.fill(turn + 1)  # not 0, or CuPy would load its kernel in the next turn, and wait
             mean = visum.mean_stddev(visum.copy(array)).mean
             assert turn not in (1, 19) or not stream.done
-            assert mean.get().tolist() == [turn]
+            assert mean.get().tolist() == [turn + 1]
 
 
 def test_an_input_outlives_its_name(real_gpu):
