@@ -77,6 +77,25 @@ bool visum_cpu_gains_by_prefetch(void)
 #endif
 }
 
+uint16_t visum_prefetch_leads[LEAD_LINES];
+
+/* Intel's prefetcher runs ahead in each page by itself, so a core reads nearly half as fast again
+ * from four pages at once. The lines of four pages therefore ask for the next four, by turns. */
+__attribute__((constructor)) static void choose_leads(void)
+{
+    enum { PAGE_LINES = 4096 / CACHE_LINE, PAGES = LEAD_LINES / PAGE_LINES };
+    bool is_intel = false;
+#ifdef __x86_64__
+    __builtin_cpu_init();
+    is_intel = __builtin_cpu_is("intel");
+#endif
+    for (int line = 0; line < LEAD_LINES; line++) {
+        const int asked = LEAD_LINES + line % PAGES * PAGE_LINES + line / PAGES;
+        visum_prefetch_leads[line] =
+            (uint16_t)(is_intel ? (asked - line) * CACHE_LINE : IN_ORDER_AHEAD);
+    }
+}
+
 /* Smaller results are better left in the cache for the next call. Only AMD's were seen to gain. */
 bool visum_cpu_should_stream(int64_t bytes)
 {

@@ -33,6 +33,15 @@ visum_cpu_level visum_cpu_default_level(void);
 /* Whether short bursts of reading in order come sooner if they are asked for. Not on AMD's. */
 bool visum_cpu_gains_by_prefetch(void);
 
+enum {
+    CACHE_LINE = 64,
+    IN_ORDER_AHEAD = 1024, /* from much farther, hints upset AMD's own prefetcher */
+    LEAD_LINES = 256
+};
+
+/* How many bytes ahead of a line to ask for memory that is read in order, by the line's number. */
+extern uint16_t visum_prefetch_leads[LEAD_LINES];
+
 /* Whether work that moves so many bytes should store its results past the caches. */
 bool visum_cpu_should_stream(int64_t bytes);
 

@@ -14,9 +14,9 @@ static const rewrite rewrites[] = {
     {".version 6.", ".version 7.8 //"},
     {".version 7.", ".version 7.8 //"},
     {".target ", ".target sm_90 //"},
-    /* A kernel first waits for the one before it. If it has few blocks, it then lets the next get
-     * ready. Beside many, the next one's blocks would crowd onto the multiprocessors that end
-     * first. */
+    /* A kernel first waits for the one before it. With up to 8 blocks to a multiprocessor, it then
+     * lets the next get ready. Beside more, the next one's blocks would crowd onto the
+     * multiprocessors that end first. */
     {"\n{\n", "\n{\ngriddepcontrol.wait;\n"
               "{ .reg .b32 blocks, few; .reg .pred is_small;\n"
               "mov.b32 blocks, %nctaid.x; mov.b32 few, %nsmid; shl.b32 few, few, 3;\n"

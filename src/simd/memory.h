@@ -2,12 +2,8 @@
 #ifndef VISUM_SIMD_MEMORY_H
 #define VISUM_SIMD_MEMORY_H
 
+#include "core/cpu.h"
 #include "simd/simd.h"
-
-enum { CACHE_LINE = 64 };
-
-/* For memory that is read in order. From much farther, hints upset AMD's own prefetcher. */
-enum { IN_ORDER_AHEAD = 1024 };
 
 /* To the second level, which can wait for more lines at once than the first. The address may lie
  * anywhere. */
@@ -21,6 +17,15 @@ VISUM_INLINE void prefetch_bytes(uintptr_t address, int64_t offset, int64_t coun
 {
     for (int64_t line = 0; line < count; line += CACHE_LINE)
         prefetch(address, offset + line);
+}
+
+/* For `count` bytes that are reached now, of memory that is gone through in order. */
+VISUM_INLINE void prefetch_in_order(uintptr_t address, int64_t offset, int64_t count)
+{
+    for (int64_t line = 0; line < count; line += CACHE_LINE) {
+        const uintptr_t reached = address + (uintptr_t)(offset + line);
+        prefetch(reached, visum_prefetch_leads[reached / CACHE_LINE % LEAD_LINES]);
+    }
 }
 
 /* A store, to an aligned vector, that goes past the caches and so need not read the line first. */

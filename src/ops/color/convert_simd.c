@@ -127,7 +127,7 @@ static void bytes_to_gray(const color_args *args, const uint8_t *from, uint8_t *
         for (int64_t v = 0; v < 4; v++)
             gray[v] = gray_lanes(from + (x + v * LANES32) * channels, RUN_PIXELS,
                                  channels < 3 ? 3 : channels, red_green, blue);
-        prefetch_bytes((uintptr_t)from, x * channels + AHEAD_BYTES, (int64_t)4 * VECTOR_BYTES);
+        prefetch_in_order((uintptr_t)from, x * channels, (int64_t)4 * VECTOR_BYTES);
         vu8_store(to + x, vu8_pack(vs16_pack(gray[0], gray[1]), vs16_pack(gray[2], gray[3])));
     }
     for (; x < width; x += LANES32)
@@ -144,15 +144,15 @@ static void shuffle_bytes(const color_args *args, const uint8_t *from, uint8_t *
     const vu8 opaque = (vu8)(index == NO_CHANNEL);
     int64_t x = 0;
     for (; dst_channels == 4 && x + LANES32 + BLOCK_BYTES <= width; x += LANES32) {
-        prefetch((uintptr_t)from, x * src_channels + AHEAD_BYTES);
-        prefetch((uintptr_t)to, x * dst_channels + AHEAD_BYTES);
+        prefetch_in_order((uintptr_t)from, x * src_channels, 1);
+        prefetch_in_order((uintptr_t)to, x * dst_channels, 1);
         vu8_store(to + 4 * x,
                   vu8_lookup(vu8_load_blocks(from + x * src_channels, 4 * src_channels), index) |
                       opaque);
     }
     for (; x < width; x += LANES32) {
-        prefetch((uintptr_t)from, x * src_channels + AHEAD_BYTES);
-        prefetch((uintptr_t)to, x * dst_channels + AHEAD_BYTES);
+        prefetch_in_order((uintptr_t)from, x * src_channels, 1);
+        prefetch_in_order((uintptr_t)to, x * dst_channels, 1);
         store_pixel_blocks(
             to + x * dst_channels, width - x, dst_channels,
             vu8_lookup(load_pixel_blocks(from + x * src_channels, width - x, src_channels), index) |

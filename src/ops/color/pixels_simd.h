@@ -5,9 +5,6 @@
 #include "simd/samples.h"
 #include "simd/triples.h"
 
-/* How far ahead rows are fetched. */
-enum { AHEAD_BYTES = 1024 };
-
 /* Each block holds four pixels of bytes. `room` is how many the row has left, and at least 1. */
 VISUM_INLINE vu8 load_pixel_blocks(const uint8_t *from, int64_t room, int64_t channels)
 {
@@ -109,7 +106,7 @@ VISUM_INLINE void read_bytes(pixel_planes *planes, const uint8_t *from, int64_t 
     }
     for (int64_t i = 0; i < count; i += LANES32) {
         const vu8 pixels = load_pixel_blocks(from + i * channels, count - i, channels);
-        prefetch((uintptr_t)from, i * channels + AHEAD_BYTES);
+        prefetch_in_order((uintptr_t)from, i * channels, 1);
         VISUM_UNROLL
         for (int p = 0; p < 4; p++)
             vs32_store(planes->of[p] + i, (vs32)vu8_lookup(pixels, pickers[p]) | fills[p]);
@@ -134,7 +131,7 @@ static inline void read_planes(pixel_planes *planes, const uint8_t *from, int64_
         else
             read_wide(planes->of[p], from + 4 * channel, count, channels, VISUM_F32);
     }
-    prefetch_bytes((uintptr_t)from, AHEAD_BYTES, (int64_t)3 * RUN_PIXELS);
+    prefetch_in_order((uintptr_t)from, 0, (int64_t)3 * RUN_PIXELS);
 }
 
 /* Channel c gets the plane that hex digit c of `order` names. */
@@ -144,7 +141,7 @@ static inline void write_planes(uint8_t *to, const pixel_planes *planes, int64_t
     const int32_t *const from[] = {planes->of[order & 3], planes->of[order >> 4 & 3],
                                    planes->of[order >> 8 & 3], planes->of[order >> 12 & 3]};
     for (int64_t i = 0; i < count && type == VISUM_U8; i += LANES32) {
-        prefetch((uintptr_t)to, i * channels + AHEAD_BYTES);
+        prefetch_in_order((uintptr_t)to, i * channels, 1);
         store_pixels(to + i * channels, count - i, channels, weaver, vs32_load(planes->of[0] + i),
                      vs32_load(planes->of[1] + i), vs32_load(planes->of[2] + i),
                      vs32_load(planes->of[3] + i));

@@ -141,7 +141,7 @@ VISUM_INLINE void encode_rows(const yuv_args *args, const encoder *by, frame_row
         vs32 first_two[2] = {{0}}, third[2] = {{0}}, luma[2];
         VISUM_UNROLL
         for (int r = 0; r < 2; r++) {
-            prefetch((uintptr_t)rows.color[r], x * channels + AHEAD_BYTES);
+            prefetch_in_order((uintptr_t)rows.color[r], x * channels, 1);
             VISUM_UNROLL
             for (int64_t part = 0; part < 2; part++) {
                 const vu8 pixels = load_color(rows.color[r], x + part * LANES32, width, channels);

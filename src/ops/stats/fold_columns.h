@@ -90,7 +90,7 @@ VISUM_INLINE vu8 load_counted(column_pair data, int64_t step, int size)
     if (size == 8 || !data.mask)
         return bits;
     const uint8_t *mask = data.mask + step * (VECTOR_BYTES / size);
-    prefetch((uintptr_t)mask, IN_ORDER_AHEAD);
+    prefetch_in_order((uintptr_t)mask, 0, 1);
     return select_bytes((vu8)dropped_lanes(mask, size), splat_bits(data.filler, size), bits);
 }
 
@@ -228,7 +228,8 @@ VISUM_INLINE void count_zeros(fold_column *to, column_data data, uint64_t value_
 
 VISUM_INLINE void prefetch_other(column_pair data, int64_t step, int64_t bytes)
 {
-    prefetch((uintptr_t)data.other + (data.src.prefetch - (uintptr_t)data.src.first), step * bytes);
+    prefetch_in_order((uintptr_t)data.other + (data.src.prefetch - (uintptr_t)data.src.first),
+                      step * bytes, 1);
 }
 
 VISUM_INLINE vu8 distances_at(column_pair data, int64_t step, vu8 flips, int size)

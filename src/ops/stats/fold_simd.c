@@ -50,7 +50,8 @@ static void add_periods(folding *fold, const uint8_t *pixels, const uint8_t *oth
         const uint8_t *piece = pixels + done * stride;
         column_pair data = {
             {piece, stride, visum_min(periods - done, most_steps),
-             (uintptr_t)piece + (uintptr_t)(is_in_order ? IN_ORDER_AHEAD : most_steps * stride)}};
+             (uintptr_t)piece +
+                 (uintptr_t)(is_in_order ? 0 : most_steps * stride - IN_ORDER_AHEAD)}};
         if (mask) {
             data.mask = mask + done * fold->period_pixels;
             data.filler = visum_load_bits(fold->stage.filler, (int)fold->pixel_bytes);
@@ -79,7 +80,7 @@ static void add_rows(folding *fold, const uint8_t *pixels, int64_t rows)
         for (int64_t i = 0, ahead = 0, row = STRIP_ROWS; i < fold->column_count; i++) {
             const column_pair data = {{piece + i * fold->column_bytes, stride,
                                        visum_min(rows - done, STRIP_ROWS),
-                                       (uintptr_t)piece + (uintptr_t)(row * stride + ahead)}};
+                                       (uintptr_t)piece + (uintptr_t)(row * stride + ahead), true}};
             fold_down_column(&fold->columns[i], data, fold->task);
             ahead += STRIP_ROWS * fold->column_bytes;
             row += ahead >= fold->pixel_bytes;

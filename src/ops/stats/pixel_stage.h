@@ -51,8 +51,8 @@ VISUM_INLINE int64_t stage_vectors(pixel_stage *to, const uint8_t *pixels, const
     const int64_t taken = count - count % (VECTOR_BYTES / size);
     vu64 dropped_bytes = {0};
     for (int64_t x = 0; x < taken; x += VECTOR_BYTES / size) {
-        prefetch((uintptr_t)(pixels + x * size), IN_ORDER_AHEAD);
-        prefetch((uintptr_t)(mask + x), IN_ORDER_AHEAD);
+        prefetch_in_order((uintptr_t)pixels, x * size, 1);
+        prefetch_in_order((uintptr_t)mask, x, 1);
         const vs32 drop = dropped_lanes(mask + x, size);
         vu8_store(stage + x * size,
                   (vu8)vs32_select(drop, filler, (vs32)vu8_load(pixels + x * size)));
