@@ -45,7 +45,8 @@ static int64_t count_tiles(const equalize_args *args)
 
 static void make_table(const void *context, int64_t tile, int worker)
 {
-    const equalize_args *args = context;
+    const equalize_args own = *(const equalize_args *)context,
+                        *args = &own; /* no store changes it */
     const int64_t *counts = (const int64_t *)args->counts + tile * args->bins;
     count_summary summary = {0, 0};
     (void)worker;

@@ -21,12 +21,15 @@ static void count_bytes(const equalize_args *args, const tile_part *part)
         for (; x < part->x + args->tile_width; x++)
             tables[0][row[reflect(x, args->src.width)]]++;
     }
-    for (int value = 0; value < 256; value++) {
-        uint64_t count = 0;
-        for (int i = 0; i < TABLES; i++)
-            count += tables[i][value];
-        __atomic_fetch_add(&args->counts[part->tile * 256 + value], count, __ATOMIC_RELAXED);
-    }
+    uint64_t sums[256] = {0}, *counts = args->counts + part->tile * 256;
+    for (int i = 0; i < TABLES; i++)
+        for (int value = 0; value < 256; value++)
+            sums[value] += tables[i][value];
+    /* For a small tile, atomics would take longer than its pixels. */
+    if (args->parts == 1)
+        memcpy(counts, sums, sizeof sums);
+    for (int value = 0; args->parts > 1 && value < 256; value++)
+        __atomic_fetch_add(&counts[value], sums[value], __ATOMIC_RELAXED);
 }
 
 /* A tile of u16 is one part. */
@@ -46,7 +49,7 @@ void VISUM_SIMD(visum_equalize_count)(const void *context, int64_t index, int wo
 }
 
 /* For the pair of tiles whose numbers add up to i, which is odd but at the two ends. */
-static void pack_tables(uint32_t *packed, const equalize_args *args, const uint8_t *upper,
+static void pack_tables(uint32_t *restrict packed, const equalize_args *args, const uint8_t *upper,
                         const uint8_t *lower)
 {
     for (int64_t i = 0; i < 2 * args->across - 1; i += i && i < 2 * args->across - 3 ? 2 : 1) {
