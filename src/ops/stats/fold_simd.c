@@ -70,17 +70,21 @@ static void add_periods(folding *fold, const uint8_t *pixels, const uint8_t *oth
     fold->periods += periods;
 }
 
-/* Rows of one pixel, which is a period. Each column fetches its share of a row of the next piece.
- */
+/* Rows of one pixel, which is a period. Each column fetches its own part of the next piece, which
+ * is in many pages; or for AMD's processors, its share of one row of that. */
 static void add_rows(folding *fold, const uint8_t *pixels, int64_t rows)
 {
     const int64_t stride = fold->task->src.row_stride;
+    const bool by_columns = visum_cpu_gains_by_prefetch();
     for (int64_t done = 0; done < rows; done += STRIP_ROWS) {
         const uint8_t *piece = pixels + done * stride;
         for (int64_t i = 0, ahead = 0, row = STRIP_ROWS; i < fold->column_count; i++) {
-            const column_pair data = {{piece + i * fold->column_bytes, stride,
-                                       visum_min(rows - done, STRIP_ROWS),
-                                       (uintptr_t)piece + (uintptr_t)(row * stride + ahead), true}};
+            const column_pair data = {
+                {piece + i * fold->column_bytes, stride, visum_min(rows - done, STRIP_ROWS),
+                 (uintptr_t)piece + (uintptr_t)(by_columns
+                                                    ? STRIP_ROWS * stride + i * fold->column_bytes
+                                                    : row * stride + ahead),
+                 by_columns ? stride : fold->column_bytes}};
             fold_down_column(&fold->columns[i], data, fold->task);
             ahead += STRIP_ROWS * fold->column_bytes;
             row += ahead >= fold->pixel_bytes;

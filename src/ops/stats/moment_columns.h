@@ -31,14 +31,14 @@ typedef union column {
 typedef struct column_data {
     const uint8_t *first;
     int64_t stride, steps;
-    uintptr_t prefetch; /* advances by one vector in each step */
-    bool is_strip; /* whether that is the very place to ask for, and not one reached in order */
+    uintptr_t prefetch;    /* what is reached in order, a vector in each step; */
+    int64_t prefetch_step; /* or with this, the very place to ask for, and how far it moves */
 } column_data;
 
 VISUM_INLINE const uint8_t *step_data(column_data data, int64_t step, int64_t bytes)
 {
-    if (data.is_strip)
-        prefetch_bytes(data.prefetch, step * bytes, bytes);
+    if (data.prefetch_step)
+        prefetch_bytes(data.prefetch, step * data.prefetch_step, bytes);
     else
         prefetch_in_order(data.prefetch, step * bytes, bytes);
     return data.first + step * data.stride;
