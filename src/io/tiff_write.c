@@ -1,4 +1,5 @@
 /* Writes TIFF, through libtiff. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,9 +89,14 @@ visum_status visum_io_encode_tiff(io_bytes *file, const visum_image *image,
     const bool is_done = tiff && describe_pixels(tiff, image) && add_exif(tiff, file, exif) &&
                          add_metadata(tiff, options->metadata) && write_strips(tiff, image) &&
                          TIFFWriteDirectory(tiff);
-    if (tiff)
+    if (tiff) {
+        /* Or else it would write what a failure has left half made, and crash. */
+        TIFFSetMode(tiff, O_RDONLY);
         TIFFClose(tiff);
-    return is_done ? VISUM_OK
-                   : visum_set_error(VISUM_ERROR_FORMAT, "cannot encode TIFF: %s",
-                                     *memory.cause ? memory.cause : "no memory");
+    }
+    if (is_done)
+        return VISUM_OK;
+    return *memory.cause
+               ? visum_set_error(VISUM_ERROR_FORMAT, "cannot encode TIFF: %s", memory.cause)
+               : visum_io_no_memory("the TIFF file");
 }

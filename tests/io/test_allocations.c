@@ -28,14 +28,16 @@ void REAL(free)(void *block);
 
 static atomic_long countdown, live_blocks;
 
-/* The stand-in driver has countdowns of its own, and AddressSanitizer ends the program if it lacks
- * memory as a thread starts. */
+/* The stand-in driver has countdowns of its own. */
+static const char *spared_library = "standin/";
+
+/* AddressSanitizer ends the program if it lacks memory as a thread starts. */
 EARLY bool must_fail(void *caller);
 EARLY bool must_fail(void *caller)
 {
     Dl_info info;
     if (countdown <= 0 || (VISUM_TESTS_ASAN && gettid() != getpid()) ||
-        (dladdr(caller, &info) && strstr(info.dli_fname, "standin/")) || --countdown)
+        (dladdr(caller, &info) && strstr(info.dli_fname, spared_library)) || --countdown)
         return false;
     errno = ENOMEM;
     return true;
@@ -282,6 +284,36 @@ static void each_allocation_for_each_kind_of_file_fails(void **state)
     assert_int_equal(rmdir(folder), 0); /* no temporary file is left */
 }
 
+static visum_status write_a_photo(const void *path)
+{
+    static uint8_t samples[6][7][3];
+    const visum_image image = visum_image_wrap(samples, VISUM_U8, 7, 6, 3, 0);
+    return visum_image_write(&image, path, NULL);
+}
+
+/* libtiff 4.5 leaks if one of its own allocations fails, and may crash if it is reading. */
+static void each_allocation_for_tiff_fails(void **state)
+{
+    (void)state;
+    char folder[] = "/tmp/visum-test-XXXXXX", path[64];
+    assert_non_null(mkdtemp(folder));
+    snprintf(path, sizeof path, "%s/file.tif", folder);
+    const bool has_tiff = write_a_photo(path) >= 0 || !strstr(visum_last_error(), "has no TIFF");
+    if (has_tiff) {
+        for (long count = 1; !VISUM_TESTS_ASAN && run_failing(write_a_photo, path, count);
+             count++) {
+        }
+        const char *usual = spared_library;
+        spared_library = "libtiff";
+        fail_in_turn(write_and_read_a_photo, path);
+        spared_library = usual;
+        assert_int_equal(unlink(path), 0);
+    }
+    assert_int_equal(rmdir(folder), 0);
+    if (!has_tiff)
+        skip();
+}
+
 int main(void)
 {
     choose_devices(ON_CPU | ON_STANDIN);
@@ -290,6 +322,7 @@ int main(void)
         cmocka_unit_test(each_allocation_behind_each_object_fails),
         cmocka_unit_test(each_allocation_of_a_new_expression_fails),
         cmocka_unit_test(each_allocation_for_each_kind_of_file_fails),
+        cmocka_unit_test(each_allocation_for_tiff_fails),
     };
     return run_on_each_device(tests);
 }
