@@ -1,6 +1,7 @@
 /* Every operation, on every instruction set and the GPU, against its reference. It knows them only
  * by their descriptors. docs/testing.md describes the arguments. */
 #include <inttypes.h>
+#include <math.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -27,11 +28,15 @@ static struct {
     const char *op_name; /* NULL for all */
     int64_t seed, rounds, only_case, expression;
     double scale;
-    bool lists;
+    bool lists, replays;
 } settings = {.seed = 1, .only_case = -1, .expression = -1, .scale = 1};
 
 static device devices[MAX_DEVICES];
-static int device_count, failures, present_op /* its index */;
+static int device_count, failures;
+static case_record present;
+
+/* For the operations whose kernels are written at run time, and so have no records. */
+static case_record small_generated[MAX_TESTED_OPS];
 
 /* What is running, ready to print even from a signal handler. */
 static char case_text[4096], step_text[256];
@@ -79,14 +84,28 @@ static bool is_gpu(const device *on)
     return visum_stream_gpu(on->stream) >= 0;
 }
 
+/* From a size that fills some blocks, and is still quick under a sanitizer. */
+static double distance_from_small(const case_record *of)
+{
+    return fabs(log((double)of->elements / 20000));
+}
+
+static void keep_if_nearer(case_record *kept)
+{
+    if (!kept->elements || distance_from_small(&present) < distance_from_small(kept))
+        *kept = present;
+}
+
 static void note_path(void *context, const char *path)
 {
     device *on = context;
     kernel_record *kernel = is_gpu(on) ? find_kernel_record(path) : NULL;
+    const bool is_generated = is_gpu(on) && strcmp(path, "expression") == 0;
     if (kernel)
-        kernel->launched = kernel->launched_by[present_op] = true;
-    if (kernel || (is_gpu(on) && strcmp(path, "expression") == 0) ||
-        strcmp(path, on->name + strlen("cpu:")) == 0)
+        kernel->launched = kernel->launched_by[present.op] = true;
+    if (kernel || is_generated)
+        keep_if_nearer(kernel ? &kernel->small_case : &small_generated[present.op]);
+    if (kernel || is_generated || strcmp(path, on->name + strlen("cpu:")) == 0)
         on->fast_paths++;
     else
         on->foreign_paths++;
@@ -309,6 +328,8 @@ static bool run_case(const visum_op_def *op, int64_t index)
     test_case drawn;
     const bool taken = draw_case(&drawn, op, (uint64_t)settings.seed, index, settings.scale);
     if (taken) {
+        present.index = index;
+        present.elements = element_count(&drawn.in[0].values);
         snprintf(case_text, sizeof case_text,
                  "  test_differential %s --seed %" PRId64 " --scale %g --case %" PRId64 "\n",
                  op->info.name, settings.seed, settings.scale, index);
@@ -358,8 +379,8 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* visum_fill() has no descriptor, so test_fill.c accounts for its kernels. The stand-in runs no
- * expression. */
+/* test_fill.c and test_engine.c account for the kernels that no reference describes. The stand-in
+ * runs no expression. */
 static bool is_idle(const kernel_record *kernel)
 {
     return !kernel->launched && !starts_with(kernel->name, "fill_") &&
@@ -398,9 +419,9 @@ static bool may_launch_idle_kernel(int op)
 static void launch_every_kernel(void)
 {
     for (int extra = 0; extra < MAX_EXTRA_ROUNDS; extra++)
-        for (present_op = 0; tested_op(present_op) && !failures; present_op++)
-            if (may_launch_idle_kernel(present_op))
-                run_rounds(tested_op(present_op), visum_max(settings.rounds, 4) + extra, 1);
+        for (present.op = 0; tested_op(present.op) && !failures; present.op++)
+            if (may_launch_idle_kernel(present.op))
+                run_rounds(tested_op(present.op), visum_max(settings.rounds, 4) + extra, 1);
     if (failures)
         return;
     for (const kernel_record *kernel = kernel_records(); kernel->module; kernel++)
@@ -428,20 +449,75 @@ static int first_expression(void)
 
 static void run_operations(void)
 {
-    for (present_op = 0; tested_op(present_op); present_op++)
-        if (!settings.op_name || strcmp(settings.op_name, tested_op(present_op)->info.name) == 0)
-            if (settings.expression < 0 || present_op == first_expression() + settings.expression)
-                run_chosen(tested_op(present_op));
+    for (present.op = 0; tested_op(present.op); present.op++)
+        if (!settings.op_name || strcmp(settings.op_name, tested_op(present.op)->info.name) == 0)
+            if (settings.expression < 0 || present.op == first_expression() + settings.expression)
+                run_chosen(tested_op(present.op));
     if (!settings.op_name && is_gpu(&devices[device_count - 1]))
         launch_every_kernel();
-    for (const kernel_record *kernel = kernel_records(); settings.lists && kernel->module; kernel++)
-        printf("%s %s\n", kernel->launched ? "launched" : "idle", kernel->name);
+}
+
+static void list_kernel(const char *name, const case_record *small)
+{
+    if (small->elements)
+        printf("launched %s %d %" PRId64 "\n", name, small->op, small->index);
+    else
+        printf("idle %s\n", name);
+}
+
+static void list_kernels(void)
+{
+    for (const kernel_record *kernel = kernel_records(); kernel->module; kernel++)
+        list_kernel(kernel->name, &kernel->small_case);
+    for (int op = 0; op < MAX_TESTED_OPS; op++)
+        if (small_generated[op].elements)
+            list_kernel("expression", &small_generated[op]);
+}
+
+static bool has_launched(const char *name, int op)
+{
+    const kernel_record *kernel = find_kernel_record(name);
+    return kernel ? kernel->launched : small_generated[op].elements > 0;
+}
+
+/* `line` is the rest of one that list_kernel() has printed. */
+static void replay_line(char *line)
+{
+    const char *name = line;
+    line = strchr(line, ' ');
+    if (line)
+        *line++ = 0;
+    const int op = line ? (int)strtol(line, &line, 10) : -1;
+    if (op < 0 || op >= MAX_TESTED_OPS || !tested_op(op)) {
+        fail("the line of %s names no operation", name);
+        return;
+    }
+    const int64_t index = strtoll(line, NULL, 10);
+    if (op != present.op || index != present.index || !present.elements) {
+        present.op = op;
+        run_case(tested_op(op), index);
+    }
+    if (!has_launched(name, op))
+        fail("case %" PRId64 " of %s did not launch %s", index, tested_op(op)->info.name, name);
+}
+
+static void replay_list(void)
+{
+    int count = 0;
+    for (char line[256]; fgets(line, sizeof line, stdin);)
+        if (starts_with(line, "launched ")) {
+            replay_line(line + strlen("launched "));
+            count++;
+        }
+    if (!count)
+        fail("the input lists no kernel");
+    printf("%d kernels, %d failures\n", count, failures);
 }
 
 static _Noreturn void explain_usage(void)
 {
     fputs("usage: test_differential [OPERATION [--case N]] [--expression N] "
-          "[--seed N] [--rounds N] [--scale X] [--list-kernels]\n",
+          "[--seed N] [--rounds N] [--scale X] [--list-kernels] [--replay]\n",
           stderr);
     exit(2);
 }
@@ -456,6 +532,10 @@ static void read_arguments(int count, char **arguments)
         }
         if (strcmp(name, "--list-kernels") == 0) {
             settings.lists = true;
+            continue;
+        }
+        if (strcmp(name, "--replay") == 0) {
+            settings.replays = true;
             continue;
         }
         const double value = ++i < count ? strtod(arguments[i], NULL) : -1;
@@ -504,7 +584,9 @@ int main(int count, char **arguments)
     choose_devices(ON_CPU | ON_GPU);
     report_crashes();
     open_devices();
-    run_operations();
+    (settings.replays ? replay_list : run_operations)();
+    if (settings.lists)
+        list_kernels();
     close_devices();
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

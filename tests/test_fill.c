@@ -123,16 +123,10 @@ static void check_fill(visum_stream *stream, const layout *where, int64_t count)
     guarded_destroy(&dst);
 }
 
-static void note_kernel(void *context, const char *path)
-{
-    (void)context;
-    find_kernel_record(path)->launched = true;
-}
-
 static void every_layout_is_filled_and_nothing_else(void **state)
 {
     visum_stream *stream = *state;
-    stream->trace = visum_stream_gpu(stream) >= 0 ? note_kernel : NULL;
+    stream->trace = visum_stream_gpu(stream) >= 0 ? note_launch : NULL;
     random_state random = {3};
     for (int i = 0; i < 240; i++) {
         const bool many_channels = i % 5 == 0;

@@ -39,3 +39,9 @@ kernel_record *find_kernel_record(const char *name)
             return record;
     return NULL;
 }
+
+void note_launch(void *context, const char *name)
+{
+    (void)context;
+    find_kernel_record(name)->launched = true;
+}
