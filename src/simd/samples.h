@@ -154,6 +154,18 @@ VISUM_INLINE vs32 vs32_pick(vs32 a, vs32 b, vs32 index)
 #endif
 }
 
+/* Lane i is lane index[i]. */
+VISUM_INLINE vs32 vs32_permute(vs32 v, vs32 index)
+{
+#if defined(VISUM_ISA_avx512)
+    return (vs32)_mm512_permutexvar_epi32((__m512i)index, (__m512i)v);
+#elif defined(VISUM_ISA_avx2)
+    return (vs32)_mm256_permutevar8x32_epi32((__m256i)v, (__m256i)index);
+#else
+    return vs32_pick(v, v, index);
+#endif
+}
+
 /* 0, 1, 2 and so on. */
 VISUM_INLINE vs32 vs32_count(void)
 {
@@ -175,6 +187,39 @@ VISUM_INLINE vs32 vs32_running_sum(vs32 v)
     const vs32 seconds = (vs32)((vu64)v >> 32 | ((vu64)v & 0xffffffff00000000));
     v += (vs32)vu8_zip_blocks(vu8_splat(0), (vu8)seconds, 8, false);
     return BLOCKS == 1 ? v : v + (vs32_splat(v[3]) & (vs32_count() > 3));
+#endif
+}
+
+/* The first half of the lanes, or the second. */
+VISUM_INLINE vf64 vf64_from_s32(vs32 v, bool second)
+{
+#if defined(VISUM_ISA_avx512)
+    return _mm512_cvtepi32_pd(second ? _mm512_extracti64x4_epi64((__m512i)v, 1)
+                                     : _mm512_castsi512_si256((__m512i)v));
+#elif defined(VISUM_ISA_avx2)
+    return _mm256_cvtepi32_pd(second ? _mm256_extracti128_si256((__m256i)v, 1)
+                                     : _mm256_castsi256_si128((__m256i)v));
+#elif defined(VISUM_ISA_neon)
+    return (vf64)vcvtq_f64_s64(
+        vmovl_s32(second ? vget_high_s32((int32x4_t)v) : vget_low_s32((int32x4_t)v)));
+#else
+    return _mm_cvtepi32_pd(second ? _mm_unpackhi_epi64((__m128i)v, (__m128i)v) : (__m128i)v);
+#endif
+}
+
+/* The lanes of a and then those of b, towards zero. The results must fit. */
+VISUM_INLINE vs32 vs32_truncate_doubles(vf64 a, vf64 b)
+{
+#if defined(VISUM_ISA_avx512)
+    return (vs32)_mm512_inserti64x4(_mm512_castsi256_si512(_mm512_cvttpd_epi32(a)),
+                                    _mm512_cvttpd_epi32(b), 1);
+#elif defined(VISUM_ISA_avx2)
+    return (vs32)_mm256_set_m128i(_mm256_cvttpd_epi32(b), _mm256_cvttpd_epi32(a));
+#elif defined(VISUM_ISA_neon)
+    return (vs32)vmovn_high_s64(vmovn_s64(vcvtq_s64_f64((float64x2_t)a)),
+                                vcvtq_s64_f64((float64x2_t)b));
+#else
+    return (vs32)_mm_unpacklo_epi64(_mm_cvttpd_epi32(a), _mm_cvttpd_epi32(b));
 #endif
 }
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "simd/samples.h"
+#include "simd/channels.h"
 #include "support/devices.h"
 #include "support/guarded.h"
 
@@ -144,6 +144,9 @@ static void check_integers(const lanes *a, const lanes *b)
         EXPECT(vs32_clamp(x, -300, 70000)[i] == visum_clamp32(x[i], -300, 70000));
         EXPECT((uint32_t)vs32_abs(x)[i] == (x[i] < 0 ? 0 - a->u32[i] : a->u32[i]));
         EXPECT(vf32_from_s32(x)[i] == (float)x[i]);
+        EXPECT(vf64_from_s32(x, i >= LANES64)[i % LANES64] == x[i]);
+        EXPECT(vs32_truncate_doubles(vf64_from_s32(x, false) / 4, vf64_from_s32(x, true) / 4)[i] ==
+               x[i] / 4);
     }
     for (int i = 0, pair = 0; i < LANES64; i++, pair += 2) {
         uint64_t sum = 0;
@@ -194,6 +197,7 @@ static void check_gathering(const lanes *a, const lanes *b)
         EXPECT(!memcmp(block, a->u8 + offsets.s32[i], sizeof block));
         EXPECT(vs32_pick(a->vector, b->vector, index)[i] ==
                (index[i] < LANES32 ? a : b)->s32[index[i] % LANES32]);
+        EXPECT(vs32_permute(a->vector, index % LANES32)[i] == a->s32[index[i] % LANES32]);
     }
 }
 
@@ -208,6 +212,22 @@ static void check_samples(const lanes *whole, const lanes *real, visum_type type
         EXPECT(i >= count ||
                visum_read_bits(stored, i, type) == visum_sample_bits(real->f32[i], type));
     }
+}
+
+static void check_channels(visum_type type, int channels, int count, random_state *random)
+{
+    const size_t pixel_bytes = (size_t)channels * (size_t)visum_sample_size(type);
+    lanes pixels[4];
+    vs32 planes[4];
+    for (int k = 0; k < 4; k++)
+        pixels[k] = draw_lanes(false, random);
+    vs32_load_channels(planes, at_end(pixels, pixel_bytes * LANES32), type, channels);
+    for (int i = 0; i < LANES32 * channels; i++)
+        EXPECT((uint32_t)planes[i % channels][i / channels] ==
+               visum_read_bits((const uint8_t *)pixels, i, type));
+    uint8_t *stored = memory_end - pixel_bytes * (size_t)count;
+    vs32_store_channels(stored, type, planes, channels, count);
+    expect(memcmp(stored, pixels, pixel_bytes * (size_t)count) == 0, "the stored channels", 0);
 }
 
 static void check_floats(const lanes *a, const lanes *b, const lanes *c)
@@ -253,6 +273,8 @@ int VISUM_SIMD(check_primitives)(void)
         check_samples(&whole[0], &real[0],
                       (visum_type[]){VISUM_U8, VISUM_U16, VISUM_S16, VISUM_F32}[round % 4],
                       round / 4 % LANES32 + 1);
+        check_channels((visum_type[]){VISUM_U8, VISUM_U16, VISUM_F32}[round % 3], round % 4 + 1,
+                       round / 12 % LANES32 + 1, &random);
         check_floats(&real[0], &real[1], &real[2]);
     }
     guarded_destroy(&memory);

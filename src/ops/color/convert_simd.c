@@ -136,40 +136,50 @@ static void bytes_to_gray(const color_args *args, const uint8_t *from, uint8_t *
                            width - x);
 }
 
-/* With no arithmetic, and not in place. */
-static void shuffle_bytes(const color_args *args, const uint8_t *from, uint8_t *to, vu8 index)
-{
-    const int64_t width = args->src.width, src_channels = args->src_channels,
-                  dst_channels = args->dst_channels;
-    const vu8 opaque = (vu8)(index == NO_CHANNEL);
-    int64_t x = 0;
-    for (; dst_channels == 4 && x + LANES32 + BLOCK_BYTES <= width; x += LANES32) {
-        prefetch_in_order((uintptr_t)from, x * src_channels, 1);
-        prefetch_in_order((uintptr_t)to, x * dst_channels, 1);
-        vu8_store(to + 4 * x,
-                  vu8_lookup(vu8_load_blocks(from + x * src_channels, 4 * src_channels), index) |
-                      opaque);
-    }
-    for (; x < width; x += LANES32) {
-        prefetch_in_order((uintptr_t)from, x * src_channels, 1);
-        prefetch_in_order((uintptr_t)to, x * dst_channels, 1);
-        store_pixel_blocks(
-            to + x * dst_channels, width - x, dst_channels,
-            vu8_lookup(load_pixel_blocks(from + x * src_channels, width - x, src_channels), index) |
-                opaque);
-    }
-}
+/* For pixels that only change the order or the count of their channels. Each block of a vector
+ * takes 4 bytes for each channel: four pixels of u8, two of u16 or one of f32. */
+typedef struct shuffler {
+    vs32 spread, packed; /* the words of a vector for each block, and back */
+    vu8 index, opaque;
+} shuffler;
 
-static vu8 shuffler_of(const color_args *args)
+static shuffler shuffler_of(const color_args *args)
 {
-    uint8_t index[BLOCK_BYTES] = {0};
+    const int size = visum_sample_size(args->type), pixel_bytes = size * args->dst_channels;
+    uint8_t index[BLOCK_BYTES] = {0}, opaque[BLOCK_BYTES] = {0};
     for (int i = 0; i < 4 * args->dst_channels; i++) {
         const int channel =
-            digit_of(args->src_order, digit_of(args->dst_order, i % args->dst_channels));
-        index[i] = (uint8_t)(channel == 4 ? NO_CHANNEL
-                                          : i / args->dst_channels * args->src_channels + channel);
+            digit_of(args->src_order, digit_of(args->dst_order, i % pixel_bytes / size));
+        const int first = (i / pixel_bytes * args->src_channels + channel) * size;
+        index[i] = (uint8_t)(channel == 4 ? NO_CHANNEL : first + i % size);
+        opaque[i] = (uint8_t)(channel == 4 ? white_bits(args->type) >> 8 * (i % size) : 0);
     }
-    return vu8_load_blocks(index, 0);
+    const vs32 word = vs32_count();
+    return (shuffler){(word >> 2) * args->src_channels + (word & 3),
+                      (word / args->dst_channels * 4 + word % args->dst_channels) & (LANES32 - 1),
+                      vu8_load_blocks(index, 0), vu8_load_blocks(opaque, 0)};
+}
+
+/* Not in place. It counts in bytes of a channel. */
+static void shuffle_row(const color_args *args, const uint8_t *from, uint8_t *to, shuffler how)
+{
+    const int64_t width = args->src.width * visum_sample_size(args->type),
+                  src_channels = args->src_channels, dst_channels = args->dst_channels;
+    int64_t x = 0;
+    for (; BLOCKS > 1 && x + VECTOR_BYTES <= width; x += LANES32) {
+        prefetch_in_order((uintptr_t)from, x * src_channels, 1);
+        prefetch_in_order((uintptr_t)to, x * dst_channels, 1);
+        const vs32 blocks = vs32_permute((vs32)vu8_load(from + x * src_channels), how.spread);
+        vu8_store(
+            to + x * dst_channels,
+            (vu8)vs32_permute((vs32)(vu8_lookup((vu8)blocks, how.index) | how.opaque), how.packed));
+    }
+    for (; x < width; x += LANES32)
+        store_pixel_blocks(
+            to + x * dst_channels, width - x, dst_channels,
+            vu8_lookup(load_pixel_blocks(from + x * src_channels, width - x, src_channels),
+                       how.index) |
+                how.opaque);
 }
 
 void VISUM_SIMD(visum_convert_color_job)(const void *context, int64_t index, int worker)
@@ -177,19 +187,20 @@ void VISUM_SIMD(visum_convert_color_job)(const void *context, int64_t index, int
     const color_args *args = context;
     const visum_view *src = &args->src;
     const int64_t rows = color_job_rows(src), size = visum_sample_size(args->type);
-    const bool is_plain = args->type == VISUM_U8 && args->source == VISUM_COLOR_RGB;
-    const vu8 weaver = pixel_weaver(args->dst_channels, args->dst_order),
-              shuffler = shuffler_of(args);
+    const bool is_plain = args->source == VISUM_COLOR_RGB, is_bytes = args->type == VISUM_U8;
+    const vu8 weaver = pixel_weaver(args->dst_channels, args->dst_order);
+    const shuffler shuffles = shuffler_of(args);
     pixel_planes planes = {0};
     (void)worker;
     for (int64_t row = index * rows; row < visum_min((index + 1) * rows, src->height * src->batch);
          row++) {
         const uint8_t *from = visum_row(src, row / src->height, row % src->height);
         uint8_t *to = visum_row(&args->dst, row / src->height, row % src->height);
-        if (is_plain && args->target == VISUM_COLOR_GRAY && args->dst_channels == 1) {
+        if (is_plain && is_bytes && args->target == VISUM_COLOR_GRAY && args->dst_channels == 1) {
             bytes_to_gray(args, from, to);
-        } else if (is_plain && args->target == VISUM_COLOR_RGB && from != to) {
-            shuffle_bytes(args, from, to, shuffler);
+        } else if (is_plain && args->target == VISUM_COLOR_RGB && from != to &&
+                   (is_bytes || VECTOR_HAS_LOOKUP)) {
+            shuffle_row(args, from, to, shuffles);
         } else {
             for (int64_t x = 0; x < src->width; x += RUN_PIXELS) {
                 const int64_t count = visum_min(src->width - x, RUN_PIXELS);

@@ -2,7 +2,7 @@
 #ifndef VISUM_OPS_COLOR_PIXELS_SIMD_H
 #define VISUM_OPS_COLOR_PIXELS_SIMD_H
 
-#include "simd/samples.h"
+#include "simd/channels.h"
 #include "simd/triples.h"
 
 /* Each block holds four pixels of bytes. `room` is how many the row has left, and at least 1. */
@@ -77,20 +77,38 @@ typedef struct pixel_planes {
     _Alignas(64) int32_t of[4][RUN_PIXELS];
 } pixel_planes;
 
-VISUM_INLINE void read_wide(int32_t *restrict to, const uint8_t *restrict from, int64_t count,
-                            int64_t channels, visum_type type)
+/* Channel c goes to `to[c]`. */
+VISUM_INLINE void read_wide(int32_t *const to[4], const uint8_t *from, int64_t count, int channels,
+                            visum_type type)
 {
-    for (int64_t i = 0; i < count; i++)
-        to[i] = (int32_t)visum_read_bits(from, i * channels, type);
+    const int64_t pixel_bytes = (int64_t)channels * visum_sample_size(type);
+    for (int64_t i = 0; i < count; i += LANES32) {
+        const uint8_t *pixels = from + i * pixel_bytes;
+        _Alignas(4) uint8_t last[4 * VECTOR_BYTES];
+        if (count - i < LANES32)
+            pixels =
+                memcpy(memset(last, 0, sizeof last), pixels, (size_t)((count - i) * pixel_bytes));
+        vs32 lanes[4];
+        vs32_load_channels(lanes, pixels, type, channels);
+        prefetch_in_order((uintptr_t)from, i * pixel_bytes, LANES32 * pixel_bytes);
+        VISUM_UNROLL
+        for (int c = 0; c < channels; c++)
+            vs32_store(to[c] + i, lanes[c]);
+    }
 }
 
-VISUM_INLINE void write_wide(uint8_t *restrict to, const int32_t *const from[4], int64_t count,
-                             int channels, visum_type type)
+VISUM_INLINE void write_wide(uint8_t *to, const int32_t *const from[4], int64_t count, int channels,
+                             visum_type type)
 {
-    VISUM_INDEPENDENT
-    for (int64_t i = 0; i < count; i++)
+    const int64_t pixel_bytes = (int64_t)channels * visum_sample_size(type);
+    for (int64_t i = 0; i < count; i += LANES32) {
+        vs32 lanes[4];
+        VISUM_UNROLL
         for (int c = 0; c < channels; c++)
-            visum_write_bits(to, i * channels + c, type, (uint32_t)from[c][i]);
+            lanes[c] = vs32_load(from[c] + i);
+        prefetch_in_order((uintptr_t)to, i * pixel_bytes, LANES32 * pixel_bytes);
+        vs32_store_channels(to + i * pixel_bytes, type, lanes, channels, count - i);
+    }
 }
 
 VISUM_INLINE void read_bytes(pixel_planes *planes, const uint8_t *from, int64_t count,
@@ -121,17 +139,27 @@ static inline void read_planes(pixel_planes *planes, const uint8_t *from, int64_
         read_bytes(planes, from, count, channels, order, other);
         return;
     }
+    /* Each channel goes to the first plane that names it, and is copied from there to any other. */
+    int32_t unused[RUN_PIXELS], *to[] = {unused, unused, unused, unused, NULL};
+    for (int p = 3; p >= 0; p--)
+        to[order >> 4 * p & 15] = planes->of[p];
+    switch (type == VISUM_U16 ? channels : 4 + channels) {
+    case 1: read_wide(to, from, count, 1, VISUM_U16); break;
+    case 2: read_wide(to, from, count, 2, VISUM_U16); break;
+    case 3: read_wide(to, from, count, 3, VISUM_U16); break;
+    case 4: read_wide(to, from, count, 4, VISUM_U16); break;
+    case 5: read_wide(to, from, count, 1, VISUM_F32); break;
+    case 6: read_wide(to, from, count, 2, VISUM_F32); break;
+    case 7: read_wide(to, from, count, 3, VISUM_F32); break;
+    default: read_wide(to, from, count, 4, VISUM_F32); break;
+    }
     for (int p = 0; p < 4; p++) {
         const int64_t channel = order >> 4 * p & 15;
-        if (channel == 4)
-            for (int64_t i = 0; i < count; i += LANES32)
-                vs32_store(planes->of[p] + i, vs32_splat((int32_t)other));
-        else if (type == VISUM_U16)
-            read_wide(planes->of[p], from + 2 * channel, count, channels, VISUM_U16);
-        else
-            read_wide(planes->of[p], from + 4 * channel, count, channels, VISUM_F32);
+        for (int64_t i = 0; i < count && (channel == 4 || to[channel] != planes->of[p]);
+             i += LANES32)
+            vs32_store(planes->of[p] + i,
+                       channel == 4 ? vs32_splat((int32_t)other) : vs32_load(to[channel] + i));
     }
-    prefetch_in_order((uintptr_t)from, 0, (int64_t)3 * RUN_PIXELS);
 }
 
 /* Channel c gets the plane that hex digit c of `order` names. */
