@@ -6,8 +6,32 @@
 
 enum { BAND_ELEMENTS = 1 << 17 };
 
-static separable_path choose_path(const separable_filter *filter, byte_taps *bytes)
+/* How many factors of two the taps share. */
+static int32_t count_twos(const float *taps, int32_t count)
 {
+    uint32_t bits = 0;
+    for (int32_t i = 0; i < count; i++)
+        bits |= (uint32_t)taps[i];
+    return __builtin_ctz(bits);
+}
+
+/* The divisor is the sum of all the weights. Every filter of u8 with one has a path above this. */
+static separable_path choose_wide_path(separable_work *work)
+{
+    const separable_filter *filter = work->filter;
+    const int32_t twos_x = count_twos(filter->taps_x, filter->frame.width),
+                  twos_y = count_twos(filter->taps_y, filter->frame.height);
+    const int64_t divisor = filter->finish.divisor >> (twos_x + twos_y);
+    if (divisor > 65536 || divisor & (divisor - 1))
+        return PATH_DOUBLES;
+    work->twos_x = twos_x;
+    work->twos_y = twos_y;
+    return PATH_WORDS;
+}
+
+static separable_path choose_path(separable_work *work, byte_taps *bytes)
+{
+    const separable_filter *filter = work->filter;
     const int64_t divisor = filter->finish.divisor;
     const bool has_bytes = visum_find_byte_taps(bytes, filter);
     /* Past 128, only a power of two has a reciprocal of 16 bits that is exact enough. */
@@ -18,7 +42,7 @@ static separable_path choose_path(const separable_filter *filter, byte_taps *byt
         return PATH_RUNNING;
     if (has_bytes && !(bytes->divisor & (bytes->divisor - 1)))
         return PATH_PAIRS;
-    return divisor ? PATH_DOUBLES : PATH_FLOATS;
+    return divisor ? choose_wide_path(work) : PATH_FLOATS;
 }
 
 /* The source, or if its rows are too short for a vector, a copy with zeros after each. */
@@ -59,7 +83,8 @@ void visum_separable_cpu(visum_call *call, const separable_filter *filter)
 {
     const window_frame *frame = &filter->frame;
     byte_taps bytes;
-    separable_work work = {filter, &bytes, choose_path(filter, &bytes), readable_source(call)};
+    separable_work work = {filter, &bytes, .src = readable_source(call)};
+    work.path = choose_path(&work, &bytes);
     describe_border(call, &work);
 
     work.band_rows = visum_div_up(BAND_ELEMENTS, frame->src.width * frame->channels);

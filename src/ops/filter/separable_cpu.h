@@ -11,6 +11,7 @@ typedef enum separable_path {
     PATH_DOUBLES, /* for integers, which they hold exactly */
     PATH_SHORTS,  /* u8, and all sums fit 16 bits */
     PATH_PAIRS,   /* u8, and those of the columns do */
+    PATH_WORDS,   /* 16 bits, and all sums fit 32 */
     PATH_RUNNING  /* a box of integers: sums of 32 bits that move down with the window */
 } separable_path;
 
@@ -22,6 +23,7 @@ typedef struct separable_work {
     const byte_taps *bytes;
     separable_path path;
     visum_view src;
+    int32_t twos_x, twos_y;        /* the factors of two that PATH_WORDS drops from the taps */
     const uint8_t *outside_row;    /* of a constant border */
     const int64_t *border_columns; /* for each pixel that a row gains; -1 for a constant */
     int64_t band_rows, bands;      /* of each image */

@@ -102,48 +102,100 @@ static uint32_t sum_outside(const row_pass *pass)
 {
     uint32_t sum = 0;
     for (int32_t k = 0; k < pass->frame->height; k++)
-        sum += (uint32_t)pass->work->filter->taps_y[k];
+        sum += (uint32_t)pass->work->filter->taps_y[k] >> pass->work->twos_y;
     return sum * (pass->frame->outside ^ sign_bit_of(pass->frame->type));
 }
 
-VISUM_INLINE void divide_doubles(const row_pass *pass, const double *sums, uint8_t *dst,
-                                 int64_t first)
+/* As words, or as doubles. The source is u16 or s16. */
+VISUM_INLINE void sum_word_columns(const row_pass *pass, bool as_doubles)
 {
-    const linear_finish *finish = &pass->work->filter->finish;
-    const visum_type type = pass->frame->type;
-    const double term = rounding_term(finish->divisor), reciprocal = finish->reciprocal;
-    int32_t results[WIDE * LANES64];
-    for (int i = 0; i < WIDE * LANES64; i++)
-        results[i] = (int32_t)((sums[i] + term) * reciprocal) ^ (int32_t)sign_bit_of(type);
-    for (int64_t i = 0; i < (int64_t)WIDE * LANES64; i += LANES32)
-        vs32_store_samples(dst + (first + i) * visum_sample_size(type), type,
-                           vs32_load(results + i), pass->elements - first - i);
+    const float *taps = pass->work->filter->taps_y;
+    const int32_t twos = pass->work->twos_y;
+    const row_pass own = *pass;
+    const int32_t count = own.frame->height;
+    const uint32_t sign = sign_bit_of(own.frame->type);
+    for (int64_t i = 0; i < own.elements; i += (int64_t)WIDE * LANES32) {
+        const int64_t at = turn_start(&own, i, (int64_t)WIDE * LANES32);
+        vu32 sum[WIDE] = {{0}};
+        prefetch_bytes((uintptr_t)own.rows[count], 2 * at, (int64_t)2 * WIDE * LANES32);
+        for (int32_t k = 0; k < count; k++) {
+            const uint16_t *from = (const uint16_t *)own.rows[k] + at;
+            VISUM_UNROLL
+            for (int64_t v = 0; v < WIDE; v++)
+                sum[v] +=
+                    ((uint32_t)taps[k] >> twos) * ((vu32)vs32_load_u16(from + v * LANES32) ^ sign);
+        }
+        VISUM_UNROLL
+        for (int64_t v = 0; v < WIDE; v++) {
+            const int64_t to = own.left_elements + at + v * LANES32;
+            const vs32 centred = (vs32)(sum[v] ^ 0x80000000); /* only signed ones convert quickly */
+            if (!as_doubles)
+                vu32_store((uint32_t *)own.sums + to, sum[v]);
+            for (int64_t half = 0; half < 2 && as_doubles; half++)
+                vf64_store((double *)own.sums + to + half * LANES64,
+                           vf64_from_s32(centred, half) + 0x1p31);
+        }
+    }
+}
+
+static void filter_words(const row_pass *pass, uint8_t *dst)
+{
+    const float *taps = pass->work->filter->taps_x;
+    const window_frame *frame = pass->frame;
+    const int64_t channels = frame->channels, elements = pass->elements;
+    const int32_t count = frame->width, twos = pass->work->twos_x,
+                  shift = __builtin_ctzll((uint64_t)pass->work->filter->finish.divisor) - twos -
+                          pass->work->twos_y;
+    const uint32_t sign = sign_bit_of(frame->type);
+    sum_word_columns(pass, false);
+    extend_sums(pass, &(uint32_t){sum_outside(pass)}, sizeof(uint32_t));
+    for (int64_t i = 0; i < elements; i += (int64_t)WIDE * LANES32) {
+        const uint32_t *from = (const uint32_t *)pass->sums + i;
+        vu32 sum[WIDE] = {{0}};
+        for (int32_t k = 0; k < count; k++, from += channels) {
+            VISUM_UNROLL
+            for (int64_t v = 0; v < WIDE; v++)
+                sum[v] += ((uint32_t)taps[k] >> twos) * vu32_load(from + v * LANES32);
+        }
+        VISUM_UNROLL
+        for (int64_t v = 0; v < WIDE; v++)
+            vs32_store_samples(dst + 2 * (i + v * LANES32), VISUM_U16,
+                               (vs32)((sum[v] + (1U << shift >> 1)) >> shift ^ sign),
+                               elements - i - v * LANES32);
+    }
+}
+
+/* The bits of the samples. */
+VISUM_INLINE vs32 divide_doubles(vf64 first, vf64 second, linear_finish finish, visum_type type)
+{
+    const double term = rounding_term(finish.divisor);
+    return vs32_truncate_doubles((first + term) * finish.reciprocal,
+                                 (second + term) * finish.reciprocal) ^
+           (int32_t)sign_bit_of(type);
 }
 
 static void filter_doubles(const row_pass *pass, uint8_t *dst)
 {
     const separable_filter *filter = pass->work->filter;
-    const window_frame *frame = pass->frame;
-    for (int64_t i = 0; i < pass->elements; i += LANES32) {
-        const int64_t at = turn_start(pass, i, LANES32);
-        vu32 sum = {0};
-        for (int32_t k = 0; k < frame->height; k++)
-            sum += (uint32_t)filter->taps_y[k] * load_unsigned(pass->rows[k], at, frame->type);
-        int32_t centred[LANES32]; /* only signed numbers convert quickly */
-        vs32_store(centred, (vs32)(sum ^ 0x80000000));
-        for (int lane = 0; lane < LANES32; lane++)
-            ((double *)pass->sums)[pass->left_elements + at + lane] = centred[lane] + 0x1p31;
-    }
+    const linear_finish finish = filter->finish;
+    const visum_type type = pass->frame->type;
+    const int64_t channels = pass->frame->channels, elements = pass->elements;
+    const int32_t count = pass->frame->width;
+    sum_word_columns(pass, true);
     extend_sums(pass, &(double){sum_outside(pass)}, sizeof(double));
-    for (int64_t i = 0; i < pass->elements; i += (int64_t)WIDE * LANES64) {
+    for (int64_t i = 0; i < elements; i += (int64_t)WIDE * LANES64) {
         const double *from = (const double *)pass->sums + i;
         vf64 sum[WIDE] = {{0}};
-        for (int32_t k = 0; k < frame->width; k++, from += frame->channels) {
+        for (int32_t k = 0; k < count; k++, from += channels) {
             VISUM_UNROLL
             for (int64_t v = 0; v < WIDE; v++)
                 sum[v] += (double)filter->taps_x[k] * vf64_load(from + v * LANES64);
         }
-        divide_doubles(pass, (const double *)sum, dst, i);
+        VISUM_UNROLL
+        for (int64_t v = 0; v < WIDE; v += 2)
+            vs32_store_samples(dst + 2 * (i + v * LANES64), VISUM_U16,
+                               divide_doubles(sum[v], sum[v + 1], finish, type),
+                               elements - i - v * LANES64);
     }
 }
 
@@ -354,11 +406,14 @@ static void divide_box_row(const row_pass *pass, const uint32_t *totals, uint8_t
         }
         return;
     }
-    for (int64_t i = 0; i < elements; i += (int64_t)WIDE * LANES64) {
-        double sums[WIDE * LANES64];
-        for (int lane = 0; lane < WIDE * LANES64; lane++)
-            sums[lane] = i + lane < elements ? (int32_t)totals[i + lane] : 0;
-        divide_doubles(pass, sums, dst, i);
+    const linear_finish own = *finish;
+    const visum_type type = pass->frame->type;
+    for (int64_t i = 0; i < elements; i += LANES32) {
+        const vs32 sums = (vs32)vu32_load(totals + i);
+        vs32_store_samples(
+            dst + i * visum_sample_size(type), type,
+            divide_doubles(vf64_from_s32(sums, false), vf64_from_s32(sums, true), own, type),
+            elements - i);
     }
 }
 
@@ -378,6 +433,8 @@ static void filter_box_band(const row_pass *pass, int64_t image, int64_t first, 
             y > first ? source_row(pass->work, image, y - frame->top - 1) : NULL;
         if (frame->type == VISUM_U8 && leaves)
             move_box(pass, enters, leaves, VISUM_U8);
+        else if (frame->type == VISUM_U16 && leaves)
+            move_box(pass, enters, leaves, VISUM_U16);
         else
             move_box(pass, enters, leaves, frame->type);
         if (y < first)
@@ -388,33 +445,47 @@ static void filter_box_band(const row_pass *pass, int64_t image, int64_t first, 
     }
 }
 
-VISUM_INLINE void keep_even_sized(uint8_t *dst, const uint8_t *all, int64_t first, int64_t pixels,
-                                  int64_t size)
+/* It copies `moved` bytes of each pixel but the last: those past its `size` are overwritten. */
+VISUM_INLINE void keep_even_sized(uint8_t *dst, const uint8_t *all, int64_t pixels, int64_t size,
+                                  size_t moved)
 {
-    for (int64_t x = first; x < pixels; x++)
-        memcpy(dst + x * size, all + 2 * x * size, (size_t)size);
+    for (int64_t x = 0; x + 1 < pixels; x++)
+        memcpy(dst + x * size, all + 2 * x * size, moved);
+    memcpy(dst + (pixels - 1) * size, all + 2 * (pixels - 1) * size, (size_t)size);
+}
+
+/* Pixels of 1, 2 or 4 bytes. */
+VISUM_INLINE void keep_even_lanes(uint8_t *dst, const uint8_t *all, int64_t pixels, int64_t size)
+{
+    for (int64_t at = 0; at < pixels * size; at += VECTOR_BYTES) {
+        const vu32 a = (vu32)vu8_load(all + 2 * at),
+                   b = (vu32)vu8_load(all + 2 * at + VECTOR_BYTES);
+        const vu8 even = size == 1   ? vu8_pack((vs16)a & 255, (vs16)b & 255)
+                         : size == 2 ? (vu8)vs16_pack((vs32)(a << 16) >> 16, (vs32)(b << 16) >> 16)
+                                     : (vu8)vs32_even((vs32)a, (vs32)b);
+        vu8_store_within(dst + at, even, pixels * size - at);
+    }
 }
 
 static void keep_even_pixels(uint8_t *dst, const uint8_t *all, int64_t pixels, int64_t size)
 {
-    int64_t x = 0;
-    for (; size == 1 && x < pixels; x += VECTOR_BYTES)
-        vu8_store_within(dst + x,
-                         vu8_pack((vs16)vu8_load(all + 2 * x) & 255,
-                                  (vs16)vu8_load(all + 2 * x + VECTOR_BYTES) & 255),
-                         pixels - x);
-    for (; size == 3 && x + 1 < pixels; x++)
-        memcpy(dst + 3 * x, all + 6 * x, 4);
-    if (size == 4)
-        keep_even_sized(dst, all, x, pixels, 4);
-    else
-        keep_even_sized(dst, all, x, pixels, size);
+    switch (size) {
+    case 1: keep_even_lanes(dst, all, pixels, 1); break;
+    case 2: keep_even_lanes(dst, all, pixels, 2); break;
+    case 4: keep_even_lanes(dst, all, pixels, 4); break;
+    case 3: keep_even_sized(dst, all, pixels, 3, 4); break;
+    case 6:
+    case 8: keep_even_sized(dst, all, pixels, size, 8); break;
+    case 12:
+    case 16: keep_even_sized(dst, all, pixels, size, 16); break;
+    default: keep_even_sized(dst, all, pixels, size, (size_t)size); break;
+    }
 }
 
 void VISUM_SIMD(visum_separable_band)(const void *context, int64_t index, int worker)
 {
-    static void (*const paths[])(const row_pass *, uint8_t *) = {filter_floats, filter_doubles,
-                                                                 filter_shorts, filter_pairs};
+    static void (*const paths[])(const row_pass *, uint8_t *) = {
+        filter_floats, filter_doubles, filter_shorts, filter_pairs, filter_words};
     const separable_work *work = context;
     const window_frame *frame = &work->filter->frame;
     const int64_t image = index / work->bands, first = index % work->bands * work->band_rows;
