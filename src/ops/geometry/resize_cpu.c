@@ -21,12 +21,17 @@ static void pick_band(const void *context, int64_t index, int worker)
     for (int64_t y = first; y < visum_min(first + work->band_rows, work->dst.height); y++) {
         const uint8_t *from = visum_row(&work->src, image, work->task.y.firsts[y]);
         uint8_t *to = visum_row(&work->dst, image, y);
+        if (y > first && work->task.y.firsts[y] == work->task.y.firsts[y - 1]) {
+            memcpy(to, to - work->dst.row_stride, (size_t)(width * size));
+            continue;
+        }
         switch (size) {
         case 2: pick_pixels(to, from, firsts, width, 2); break;
         case 4: pick_pixels(to, from, firsts, width, 4); break;
         case 6: pick_pixels(to, from, firsts, width, 6); break;
         case 8: pick_pixels(to, from, firsts, width, 8); break;
         case 12: pick_pixels(to, from, firsts, width, 12); break;
+        case 16: pick_pixels(to, from, firsts, width, 16); break;
         default: pick_pixels(to, from, firsts, width, size); break;
         }
     }
@@ -44,13 +49,15 @@ void visum_resize_cpu(visum_call *call, resize_task task)
                                    16 * (task.y.axis.taps - 1) / task.y.axis.scale);
     work.bands = visum_div_up(work.dst.height, work.band_rows);
     const int64_t jobs = work.bands * work.dst.batch;
-    if (block_factor(&task) == 2) {
+    if (work.channels <= 4 && takes_blocks(&task.x, 2) && takes_blocks(&task.y, 2)) {
         visum_parallel(call, jobs, visum_halve_band_for(call), &work);
         return;
     }
-    visum_fill_axis_table(call, &work.task.x, task.in_integers);
-    visum_fill_axis_table(call, &work.task.y, task.in_integers);
-    if (!task.in_integers && is_nearest(task.x.axis.filter)) {
+    /* Pixels of fewer bytes go faster through the tables, many at a time. */
+    const bool picks = is_nearest(task.x.axis.filter) && (!task.in_integers || work.channels == 4);
+    visum_fill_axis_table(call, &work.task.x, task.in_integers && !picks);
+    visum_fill_axis_table(call, &work.task.y, task.in_integers && !picks);
+    if (picks) {
         visum_parallel(call, jobs, pick_band, &work);
         return;
     }

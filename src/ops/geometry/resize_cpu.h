@@ -25,6 +25,7 @@ typedef struct resize_work {
     int32_t *element_firsts;
     float *element_weights;
     int64_t elements;
+    int64_t pixel_lanes; /* the channels; or 4, if each block of a vector takes one pixel */
     int64_t band_rows, bands;
     uint8_t *memory;
     int64_t row_bytes, spare_bytes; /* a worker has a ring of those, and this */
@@ -40,7 +41,7 @@ static inline int64_t ring_rows(const resize_work *work)
 VISUM_SIMD_DECLARE(void, visum_plan_resize_rows, (visum_call * call, resize_work *work))
 VISUM_SIMD_DECLARE_JOB(visum_resize_band)
 
-/* For a block_factor() of 2. It needs no tables. */
+/* For means of 2x2 blocks, with up to four channels. It needs no tables. */
 VISUM_SIMD_DECLARE_JOB(visum_halve_band)
 
 #endif

@@ -1,6 +1,8 @@
 #include "ops/geometry/resize_cpu.h"
 #include "simd/samples.h"
 
+enum { ROW_VECTORS = 4 }; /* of floats, that are summed down the rows at once */
+
 static int64_t count_pairs(const resize_axis *axis)
 {
     return (axis->taps + 1) / 2;
@@ -90,17 +92,22 @@ static void plan_groups(visum_call *call, resize_work *work)
 static void plan_elements(visum_call *call, resize_work *work)
 {
     const axis_table *x = &work->task.x;
-    work->elements = visum_round_up(work->dst.width * work->channels, LANES32);
+    /* Up to that scale, two vectors of the source hold a tap of every lane. */
+    const int64_t lanes = work->pixel_lanes =
+        work->channels == 3 && x->axis.scale > 1.7 ? 4 : work->channels;
+    work->elements = visum_round_up(work->dst.width * lanes, LANES32);
     work->element_firsts = visum_scratch(call, 4 * work->elements);
     work->element_weights = visum_scratch(call, 4 * work->elements * x->axis.taps);
-    work->row_bytes = 4 * work->elements;
+    work->row_bytes = 4 * visum_round_up(work->elements, (int64_t)ROW_VECTORS * LANES32);
     work->spare_bytes =
         visum_round_up(4 * work->src.width * work->channels + 12 * ring_rows(work), 64);
     for (int64_t i = 0; i < work->elements && visum_call_live(call); i++) {
-        work->element_firsts[i] = (int32_t)first_element(work, i);
+        const int64_t pixel = visum_min(i / lanes, x->count - 1);
+        work->element_firsts[i] =
+            (int32_t)(x->firsts[pixel] * work->channels + visum_min(i % lanes, work->channels - 1));
         for (int64_t k = 0; k < x->axis.taps; k++)
             work->element_weights[(i / LANES32 * x->axis.taps + k) * LANES32 + i % LANES32] =
-                x->weights[k * x->count + visum_min(i / work->channels, x->count - 1)];
+                x->weights[k * x->count + pixel];
     }
 }
 
@@ -227,57 +234,138 @@ VISUM_INLINE vf32 weigh(vf32 weights, vf32 values)
     return (vf32)((vs32)(weights * values) & (weights != 0));
 }
 
-/* Whether two vectors from the row hold a tap of every lane. */
-VISUM_INLINE bool taps_are_near(const resize_work *work, vs32 firsts, int64_t start)
+/* One vector of a row's results. Tap k of lane i is values[firsts[i] + k * channels]. */
+typedef struct float_taps {
+    const int32_t *values, *firsts;
+    const float *weights;
+    int64_t count, channels;
+} float_taps;
+
+VISUM_INLINE vf32 weigh_tap(float_taps of, int64_t k, vs32 values)
 {
-    return start + (work->task.x.axis.taps - 1) * work->channels + (int64_t)2 * LANES32 <=
-               work->src.width * work->channels &&
-           !vs32_signs((vu32)(firsts - (int32_t)start) >= 2 * LANES32);
+    return weigh(vf32_load(of.weights + k * LANES32), (vf32)values);
 }
 
-static void resample_floats(const resize_work *work, const uint8_t *from, float *to, float *spare)
+/* Each tap lies within two vectors, of which the first tap's begin at `start`. */
+VISUM_INLINE vf32 sum_near_taps(float_taps of, int32_t start)
 {
-    const float_rounding *rounding = &work->task.rounding;
-    const int64_t taps = work->task.x.axis.taps, channels = work->channels,
-                  size = visum_sample_size(work->type);
+    const vs32 index = vs32_load(of.firsts) - start;
+    vf32 sum = {0};
+    for (int64_t k = 0; k < of.count; k++) {
+        const int32_t *tap = of.values + start + k * of.channels;
+        sum += weigh_tap(of, k, vs32_pick(vs32_load(tap), vs32_load(tap + LANES32), index));
+    }
+    return sum;
+}
+
+/* Each block is a pixel. */
+VISUM_INLINE vf32 sum_pixel_taps(float_taps of)
+{
+    int32_t offsets[BLOCKS];
+    VISUM_UNROLL
+    for (int64_t b = 0; b < BLOCKS; b++)
+        offsets[b] = 4 * of.firsts[4 * b];
+    vf32 sum = {0};
+    for (int64_t k = 0; k < of.count; k++)
+        sum += weigh_tap(
+            of, k,
+            (vs32)vu8_gather_blocks((const uint8_t *)(of.values + k * of.channels), offsets));
+    return sum;
+}
+
+/* One channel, so that a block holds four taps of a lane. */
+VISUM_INLINE vf32 sum_adjacent_taps(float_taps of)
+{
+    int32_t offsets[LANES32];
+    vs32_store_for_scalars(offsets, 4 * vs32_load(of.firsts));
+    vf32 sum = {0};
+    for (int64_t k = 0; k < of.count; k += 4) {
+        vs32 taps[4];
+        vs32_gather_blocks(taps, (const uint8_t *)(of.values + k), offsets);
+        VISUM_UNROLL
+        for (int64_t i = 0; i < 4; i++)
+            if (k + i < of.count)
+                sum += weigh_tap(of, k + i, taps[i]);
+    }
+    return sum;
+}
+
+/* All but the last way read more than the taps. Reads for a first tap must stay below `end`. */
+VISUM_INLINE vf32 sum_float_taps(float_taps of, int64_t pixel_lanes, int64_t end)
+{
+    const int32_t start = visum_max32(of.firsts[0] - (int32_t)of.channels + 1, 0);
+    const vs32 firsts = vs32_load(of.firsts);
+    if (start + 2 * LANES32 <= end && !vs32_signs((vu32)(firsts - start) >= 2 * LANES32))
+        return sum_near_taps(of, start);
+    const bool has_blocks = of.firsts[LANES32 - 1] + 4 <= visum_min(end, INT32_MAX / 4);
+    if (has_blocks && (pixel_lanes == 4 || pixel_lanes == 1))
+        return pixel_lanes == 4 ? sum_pixel_taps(of) : sum_adjacent_taps(of);
+    vf32 sum = {0};
+    for (int64_t k = 0; k < of.count; k++)
+        sum += weigh_tap(of, k, vs32_gather(of.values + k * of.channels, firsts));
+    return sum;
+}
+
+VISUM_INLINE void resample_values(const resize_work *work, uintptr_t next, const int32_t *values,
+                                  float *to, int64_t count)
+{
+    const float_rounding rounding = work->task.rounding;
+    const int64_t channels = work->channels, lanes = work->pixel_lanes, elements = work->elements,
+                  end = (work->src.width - count + 1) * channels,
+                  size = visum_sample_size(work->type),
+                  span = (int64_t)(work->task.x.axis.scale * LANES32) * size;
+    float_taps taps = {values, work->element_firsts, work->element_weights, count, channels};
+    for (int64_t i = 0; i < elements; i += LANES32) {
+        prefetch_bytes(next, *taps.firsts * size, visum_min(span, (int64_t)8 * CACHE_LINE));
+        vf32 sum = sum_float_taps(taps, lanes, end);
+        if (rounding.clips)
+            sum = vf32_min(vf32_max(sum, vf32_splat(rounding.low)), vf32_splat(rounding.high));
+        if (lanes == channels)
+            vf32_store(to + i, sum);
+        else
+            vu8_store_blocks((uint8_t *)to + 3 * i, 3 * sizeof *to, (vu8)sum);
+        taps.firsts += LANES32;
+        taps.weights += count * LANES32;
+    }
+}
+
+/* `ahead` leads to the row that will be needed next. */
+static void resample_floats(const resize_work *work, const uint8_t *from, float *to, int64_t ahead,
+                            float *spare)
+{
+    const uintptr_t next = (uintptr_t)from + (uintptr_t)ahead;
     const int32_t *values =
         work->type == VISUM_F32 ? (const int32_t *)from : (const int32_t *)spare;
-    const float *weights = work->element_weights;
     if (work->type != VISUM_F32)
-        widen_samples(spare, from, work->src.width * channels, work->type);
-    for (int64_t i = 0; i < work->elements; i += LANES32) {
-        const vs32 firsts = vs32_load(work->element_firsts + i);
-        const int32_t start = visum_max32(work->element_firsts[i] - (int32_t)channels + 1, 0);
-        const bool are_near = taps_are_near(work, firsts, start);
-        vf32 sum = {0};
-        prefetch((uintptr_t)from, work->src.row_stride + (int64_t)start * size);
-        prefetch((uintptr_t)from, work->src.row_stride + (int64_t)start * size + 64);
-        for (int64_t k = 0; k < taps; k++, weights += LANES32) {
-            const int32_t *tap = values + k * channels;
-            sum +=
-                weigh(vf32_load(weights),
-                      (vf32)(are_near ? vs32_pick(vs32_load(tap + start),
-                                                  vs32_load(tap + start + LANES32), firsts - start)
-                                      : vs32_gather(tap, firsts)));
-        }
-        vf32_store(to + i, rounding->clips ? vf32_min(vf32_max(sum, vf32_splat(rounding->low)),
-                                                      vf32_splat(rounding->high))
-                                           : sum);
-    }
+        widen_samples(spare, from, work->src.width * work->channels, work->type);
+    if (work->task.x.axis.taps == 2)
+        resample_values(work, next, values, to, 2);
+    else if (work->task.x.axis.taps == 4)
+        resample_values(work, next, values, to, 4);
+    else
+        resample_values(work, next, values, to, work->task.x.axis.taps);
 }
 
 VISUM_INLINE void sum_float_rows(const resize_work *work, const uint8_t *const *rows,
                                  const float *weights, uint8_t *dst, visum_type type)
 {
-    const int64_t count = work->dst.width * work->channels, taps = work->task.y.axis.taps;
+    const int64_t count = work->dst.width * work->channels, taps = work->task.y.axis.taps,
+                  size = visum_sample_size(type), stride = work->dst.row_stride;
     const float nudge = work->task.rounding.halves_up ? HALF_UP_NUDGE : 0;
-    for (int64_t i = 0; i < count; i += LANES32) {
-        vf32 sum = {0};
-        prefetch((uintptr_t)dst, work->dst.row_stride + i * visum_sample_size(type));
-        for (int64_t k = 0; k < taps; k++)
-            if (weights[k] != 0)
-                sum += weights[k] * vf32_load((const float *)rows[k] + i);
-        vf32_store_samples(dst + i * visum_sample_size(type), type, sum + nudge, count - i);
+    for (int64_t i = 0; i < count; i += (int64_t)ROW_VECTORS * LANES32) {
+        vf32 sums[ROW_VECTORS] = {{0}};
+        prefetch_bytes((uintptr_t)dst, stride + i * size, size * ROW_VECTORS * LANES32);
+        for (int64_t k = 0; k < taps; k++) {
+            if (weights[k] == 0)
+                continue;
+            VISUM_UNROLL
+            for (int64_t v = 0; v < ROW_VECTORS; v++)
+                sums[v] += weights[k] * vf32_load((const float *)rows[k] + i + v * LANES32);
+        }
+        VISUM_UNROLL
+        for (int64_t v = 0; v < ROW_VECTORS; v++)
+            vf32_store_samples(dst + (i + v * LANES32) * size, type, sums[v] + nudge,
+                               count - i - v * LANES32);
     }
 }
 
@@ -299,15 +387,17 @@ static void resample_window(band *own, int64_t first, int64_t next_first)
     const int64_t end = first + work->task.y.axis.taps;
     for (own->next = visum_max(own->next, first); own->next < end; own->next++) {
         const int64_t row = own->next;
-        if (!work->task.in_integers) {
-            resample_floats(work, visum_row(&work->src, own->image, row),
-                            (float *)slot_of(own, row), (float *)own->spare);
-            continue;
-        }
-        const int64_t second =
-            row + 1 < end || (next_first <= end && end < work->src.height) ? ++own->next : row;
+        const bool takes_two = work->task.in_integers &&
+                               (row + 1 < end || (next_first <= end && end < work->src.height));
+        const int64_t second = takes_two ? ++own->next : row;
         const int64_t ahead =
             (second + 1 < end ? second + 1 : visum_max(next_first, second + 1)) - row;
+        if (!work->task.in_integers) {
+            resample_floats(work, visum_row(&work->src, own->image, row),
+                            (float *)slot_of(own, row), ahead * work->src.row_stride,
+                            (float *)own->spare);
+            continue;
+        }
         resample_bytes(work,
                        (const uint8_t *const[]){visum_row(&work->src, own->image, row),
                                                 visum_row(&work->src, own->image, second)},

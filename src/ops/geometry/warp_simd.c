@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "ops/geometry/warp_host.h"
-#include "simd/samples.h"
+#include "simd/channels.h"
 
 enum { ROWS_AHEAD = 4 };
 
@@ -107,8 +107,6 @@ VISUM_INLINE void gather_taps(vs32 words[][MOST_WORDS], const corners *at, int t
 VISUM_INLINE vs32 sample_channel(vs32 words[][MOST_WORDS], const corners *at, int64_t c,
                                  int64_t channels, int taps, visum_type type)
 {
-    if (taps == 1)
-        return gathered_bits(words[0], c, type);
     vf32 rows[MOST_TAPS], sum = {0};
     VISUM_UNROLL
     for (int j = 0; j < taps; j++) {
@@ -172,6 +170,42 @@ VISUM_INLINE void store_bytes(uint8_t *to, vs32 pixels, int32_t count, int chann
     }
 }
 
+VISUM_INLINE void copy_pixels(uint8_t *to, const corners *at, int32_t count, int64_t size)
+{
+    for (int64_t i = 0; i < visum_min(count, LANES32); i++)
+        memcpy(to + i * size, at->image + at->offsets[i], (size_t)size);
+}
+
+static void copy_nearest(uint8_t *to, const corners *at, int32_t count, int64_t pixel_bytes)
+{
+    switch (pixel_bytes) {
+    case 1: copy_pixels(to, at, count, 1); break;
+    case 2: copy_pixels(to, at, count, 2); break;
+    case 3: copy_pixels(to, at, count, 3); break;
+    case 4: copy_pixels(to, at, count, 4); break;
+    case 6: copy_pixels(to, at, count, 6); break;
+    case 8: copy_pixels(to, at, count, 8); break;
+    case 12: copy_pixels(to, at, count, 12); break;
+    default: copy_pixels(to, at, count, 16); break;
+    }
+}
+
+VISUM_INLINE void store_planes_as(uint8_t *to, const vs32 planes[4], int channels, int32_t count,
+                                  visum_type type)
+{
+    switch (channels) {
+    case 2: vs32_store_channels(to, type, planes, 2, count); break;
+    case 3: vs32_store_channels(to, type, planes, 3, count); break;
+    default: vs32_store_channels(to, type, planes, 4, count); break;
+    }
+}
+
+static void store_planes(uint8_t *to, const vs32 planes[4], int channels, int32_t count,
+                         visum_type type)
+{
+    VISUM_WITH_SAMPLE_TYPE(type, store_planes_as, to, planes, channels, count);
+}
+
 /* `channels` is 0 unless it is a constant, for u8. `count` is how many pixels the tile's row has
  * left. */
 VISUM_INLINE void store_lanes(uint8_t *to, const warp_args *args, const corners *at,
@@ -187,17 +221,21 @@ VISUM_INLINE void store_lanes(uint8_t *to, const warp_args *args, const corners 
                     count, channels);
         return;
     }
-    vs32 words[MOST_TAPS][MOST_WORDS];
-    if (!is_constant)
-        gather_taps(words, at, taps, (int64_t)args->channels * visum_sample_size(type));
-    for (int c = 0; c < args->channels; c++) {
-        const vs32 bits = is_constant ? vs32_splat((int32_t)args->outside[c])
-                                      : sample_channel(words, at, c, args->channels, taps, type);
-        if (args->channels == 1)
-            vs32_store_samples(to, type, bits, count);
-        for (int64_t i = 0; args->channels > 1 && i < visum_min(count, LANES32); i++)
-            visum_write_bits(to, i * args->channels + c, type, (uint32_t)bits[i]);
+    const int64_t pixel_bytes = (int64_t)args->channels * visum_sample_size(type);
+    if (taps == 1 && !is_constant) {
+        copy_nearest(to, at, count, pixel_bytes);
+        return;
     }
+    vs32 words[MOST_TAPS][MOST_WORDS], planes[4];
+    if (!is_constant)
+        gather_taps(words, at, taps, pixel_bytes);
+    for (int c = 0; c < args->channels; c++)
+        planes[c] = is_constant ? vs32_splat((int32_t)args->outside[c])
+                                : sample_channel(words, at, c, args->channels, taps, type);
+    if (args->channels == 1)
+        vs32_store_samples(to, type, planes[0], count);
+    else
+        store_planes(to, planes, args->channels, count, type);
 }
 
 /* Offsets have 32 bits, so they count from a row near the first lane's, and reach only so far. */
@@ -210,8 +248,10 @@ static inner_area find_inner_area(const warp_args *args, int taps)
 {
     const int64_t pixel_bytes = (int64_t)args->channels * visum_sample_size(args->type);
     const int64_t stride = visum_max(llabs(args->src.row_stride), 1),
-                  columns =
-                      visum_div_up(visum_round_up(taps * pixel_bytes, BLOCK_BYTES), pixel_bytes);
+                  columns = taps == 1
+                                ? 1
+                                : visum_div_up(visum_round_up(taps * pixel_bytes, BLOCK_BYTES),
+                                               pixel_bytes);
     return (inner_area){
         taps > MOST_TAPS ? 0 : (int32_t)(args->src.width - columns + 1),
         (int32_t)(args->src.height - taps + 1),
@@ -223,10 +263,12 @@ VISUM_INLINE void fetch_ahead(const warp_args *args, const warp_matrix *matrix, 
                               int32_t x, int32_t y, int64_t pixel_bytes)
 {
     const position at = map_position(args, matrix, image, x, y, args->kind);
-    prefetch((uintptr_t)visum_row(&args->src, image, 0),
-             (int64_t)((uint64_t)(int64_t)tame(at.y) * (uint64_t)args->src.row_stride) +
-                 (int64_t)tame(at.x) * pixel_bytes);
-    prefetch((uintptr_t)visum_row(&args->dst, image, y), x * pixel_bytes);
+    prefetch_bytes((uintptr_t)visum_row(&args->src, image, 0),
+                   (int64_t)((uint64_t)(int64_t)tame(at.y) * (uint64_t)args->src.row_stride) +
+                       (int64_t)tame(at.x) * pixel_bytes,
+                   LANES32 * pixel_bytes);
+    prefetch_bytes((uintptr_t)visum_row(&args->dst, image, y), x * pixel_bytes,
+                   LANES32 * pixel_bytes);
 }
 
 VISUM_INLINE void warp_row(const warp_args *args, int64_t image, int32_t first, int32_t end,
