@@ -150,6 +150,20 @@ def test_a_mask_keeps_the_rest_of_the_result(place):
     assert_same(visum.fill_masked(a, (1, 2, 3), mask, device=place), np.where(under, colour, a))
 
 
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", "i4", "u4", "i8", "f2", "f4", "f8"])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_long_rows_under_a_mask_get_the_same_pixels_as_short_ones(dtype, channels):
+    random = np.random.default_rng(0)
+    a, old = random.integers(0, 100, (2, 3, 517, channels)).astype(dtype)
+    mask = random.integers(0, 3, (3, 517), np.uint8) * np.uint8(64)
+    under = mask[..., None] != 0
+    assert_same(visum.copy_masked(a, mask, out=old.copy()), np.where(under, a, old))
+    for value in (7, 2.5, 2.5 + 1e-12, 2049 + 1e-9, -1e30, 2**31 + 0.75, np.nan, 0.1, -0.0):
+        colour = (value, 1, 300, -4)[:channels]
+        pixel = visum.fill_masked(a[:1, :2], colour, np.ones((1, 2), np.uint8))[0, 0]
+        assert_same(visum.fill_masked(a, colour, mask), np.where(under, pixel, a))
+
+
 @pytest.mark.parametrize(
     ("a", "b", "error", "words"),
     [

@@ -49,9 +49,10 @@ bool visum_named_formula(named_formula *made, visum_call *call);
                                             NAMED_FIELDS,                                          \
                                             __VA_ARGS__}
 
-#define NAMED_FIELDS                                                                               \
+#define NAMED_FIELDS NAMED_FIELDS_WITH(visum_named_run)
+#define NAMED_FIELDS_WITH(on_cpu)                                                                  \
     .flags = FORMULA_FLAGS, .plan = visum_named_plan, .reach = visum_formula_reach,                \
-    .reference = visum_named_run, .cpu = visum_named_run, .gpu = visum_named_run
+    .reference = visum_named_run, .cpu = (on_cpu), .gpu = visum_named_run
 
 #define MEANING(...)                                                                               \
     .context = &(const naming)                                                                     \

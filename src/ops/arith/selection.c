@@ -1,7 +1,9 @@
 /* The named operations that compare and choose. */
 #include <stdio.h>
 
+#include "ops/arith/masked_cpu.h"
 #include "ops/arith/named.h"
+#include "ops/layout/fill.h"
 
 static const char *const comparisons[] = {"==", ">", ">=", "<", "<=", "!=", NULL};
 
@@ -48,12 +50,51 @@ visum_status visum_in_range(visum_stream *stream, const visum_image *src, const 
                         (const visum_image *[]){src, low, high, mask}, &dst, NULL);
 }
 
+static bool has_size_of(const visum_image *image, const visum_image *dst)
+{
+    return !visum_is_scalar(image) && image->width == dst->width && image->height == dst->height &&
+           image->batch == dst->batch;
+}
+
+static bool has_pixels_of(const visum_image *image, const visum_image *dst)
+{
+    return has_size_of(image, dst) && image->type == dst->type && image->channels == dst->channels;
+}
+
+/* The formula serves whatever needs converting or repeating. */
+static void choose_on_cpu(visum_call *call, const visum_image *chosen, const visum_image *other,
+                          const visum_image *mask)
+{
+    const visum_image *dst = &call->out[0];
+    uint8_t pixel[BLEND_MAX_PIXEL_BYTES];
+    const bool is_scalar = visum_is_scalar(chosen);
+    const blend_task task = {visum_view_of(chosen),  visum_view_of(other),
+                             visum_view_of(mask),    visum_view_of(dst),
+                             visum_pixel_bytes(dst), is_scalar ? pixel : NULL};
+    const bool is_plain = task.pixel_bytes <= BLEND_MAX_PIXEL_BYTES && has_size_of(mask, dst) &&
+                          has_pixels_of(other, dst) && (is_scalar || has_pixels_of(chosen, dst));
+    if (is_plain && is_scalar)
+        visum_narrow_values(pixel, dst->type, dst->channels, chosen->data, chosen->channels);
+    if (!is_plain || !visum_blend_by_mask_for(call)(call, &task))
+        visum_named_run(call);
+}
+
+static void copy_masked_on_cpu(visum_call *call)
+{
+    choose_on_cpu(call, &call->in[0], &call->out[0], &call->in[1]);
+}
+
+static void fill_masked_on_cpu(visum_call *call)
+{
+    choose_on_cpu(call, &call->in[1], &call->in[0], &call->in[2]);
+}
+
 const visum_op_def visum_op_def_copy_masked = {
     .info = {"copy_masked", "Copies the pixels under a mask",
              "Elsewhere the result keeps what it held, and a new one is 0.", 2, 1},
     .inputs = {VALUE_INPUT("src", FORMULA_TYPES), MASK_INPUT(0)},
     ONE_RESULT,
-    NAMED_FIELDS,
+    NAMED_FIELDS_WITH(copy_masked_on_cpu),
     MEANING({"a"}),
     .bench = visum_masked_rows,
 };
@@ -85,7 +126,7 @@ const visum_op_def visum_op_def_fill_masked = {
                VALUE_INPUT("value", FORMULA_TYPES),
                MASK_INPUT(0)},
     .outputs = {{"dst", "the result"}},
-    NAMED_FIELDS,
+    NAMED_FIELDS_WITH(fill_masked_on_cpu),
     MEANING(.rule = LIKE_FIRST, .adjust = adjust_fill),
     .bench = visum_masked_rows,
 };
