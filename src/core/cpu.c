@@ -68,38 +68,51 @@ visum_cpu_level visum_cpu_level_find(const char *name)
     return level;
 }
 
-bool visum_cpu_gains_by_prefetch(void)
-{
-#ifdef __x86_64__
-    return !__builtin_cpu_is("amd");
-#else
-    return true;
-#endif
-}
+enum { SELDOM_CACHED = 12 << 20 };
 
+typedef enum memory_design { OTHER_DESIGN, INTEL, UP_TO_ZEN4, FROM_ZEN5 } memory_design;
+
+static memory_design design;
+int32_t visum_prefetch_distance;
 uint16_t visum_prefetch_leads[LEAD_LINES];
 
-/* Intel's prefetcher runs ahead in each page by itself, so a core reads nearly half as fast again
- * from four pages at once. The lines of four pages therefore ask for the next four, by turns. */
+static memory_design find_design(void)
+{
+#ifdef __x86_64__
+    __builtin_cpu_init();
+    if (__builtin_cpu_is("intel"))
+        return INTEL;
+    unsigned version = 0, unused[3];
+    if (__builtin_cpu_is("amd") && __get_cpuid(1, &version, &unused[0], &unused[1], &unused[2]))
+        return (version >> 8 & 15) + (version >> 20 & 255) < 26 ? UP_TO_ZEN4 : FROM_ZEN5;
+#endif
+    return OTHER_DESIGN;
+}
+
+/* Up to Zen 4, hints from far ahead upset AMD's own prefetcher. Intel's runs ahead in each page by
+ * itself, so a core reads nearly half as fast again from four pages at once. The lines of four
+ * pages therefore ask for the next four, by turns. */
 __attribute__((constructor)) static void choose_leads(void)
 {
     enum { PAGE_LINES = 4096 / CACHE_LINE, PAGES = LEAD_LINES / PAGE_LINES };
-    bool is_intel = false;
-#ifdef __x86_64__
-    __builtin_cpu_init();
-    is_intel = __builtin_cpu_is("intel");
-#endif
+    design = find_design();
+    visum_prefetch_distance = design == FROM_ZEN5 ? 4096 : 1024;
     for (int line = 0; line < LEAD_LINES; line++) {
         const int asked = LEAD_LINES + line % PAGES * PAGE_LINES + line / PAGES;
         visum_prefetch_leads[line] =
-            (uint16_t)(is_intel ? (asked - line) * CACHE_LINE : IN_ORDER_AHEAD);
+            (uint16_t)(design == INTEL ? (asked - line) * CACHE_LINE : visum_prefetch_distance);
     }
+}
+
+bool visum_cpu_should_prefetch(int64_t bytes)
+{
+    return design != UP_TO_ZEN4 && (design != FROM_ZEN5 || bytes >= SELDOM_CACHED);
 }
 
 /* Smaller results are better left in the cache for the next call. Only AMD's were seen to gain. */
 bool visum_cpu_should_stream(int64_t bytes)
 {
-    return bytes >= 12 << 20 && !visum_cpu_gains_by_prefetch();
+    return bytes >= SELDOM_CACHED && (design == UP_TO_ZEN4 || design == FROM_ZEN5);
 }
 
 visum_cpu_level visum_cpu_default_level(void)

@@ -30,16 +30,15 @@ visum_cpu_level visum_cpu_supported_level(void);
 /* That, capped by VISUM_CPU. */
 visum_cpu_level visum_cpu_default_level(void);
 
-/* Whether short bursts of reading in order come sooner if they are asked for. Not on AMD's. */
-bool visum_cpu_gains_by_prefetch(void);
+/* Whether work that moves so many bytes, in short bursts, should ask for them ahead. */
+bool visum_cpu_should_prefetch(int64_t bytes);
 
-enum {
-    CACHE_LINE = 64,
-    IN_ORDER_AHEAD = 1024, /* from much farther, hints upset AMD's own prefetcher */
-    LEAD_LINES = 256
-};
+enum { CACHE_LINE = 64, LEAD_LINES = 256 };
 
-/* How many bytes ahead of a line to ask for memory that is read in order, by the line's number. */
+/* How many bytes ahead to ask for memory that is read in order. */
+extern int32_t visum_prefetch_distance;
+
+/* The same for a loop that asks at every line, by the line's number. */
 extern uint16_t visum_prefetch_leads[LEAD_LINES];
 
 /* Whether work that moves so many bytes should store its results past the caches. */

@@ -51,6 +51,11 @@ VISUM_INLINE vs16 pack_words(const vu8 pair[2])
     return vs16_pack((vs32)pair[0], (vs32)pair[1]);
 }
 
+VISUM_INLINE vu16 pack_unsigned_words(const vu8 pair[2])
+{
+    return (vu16)vs16_pack((vs32)((vu32)pair[0] - 0x8000), (vs32)((vu32)pair[1] - 0x8000)) ^ 0x8000;
+}
+
 /* What is far below 0, or NaN, rounds to 0 or to the least integer, and so packs as 0. */
 VISUM_INLINE vs16 round_words(const vu8 pair[2])
 {
@@ -99,7 +104,7 @@ VISUM_INLINE vs16 round_words(const vu8 pair[2])
 /* Each `step` of the registers make one vector. */
 #define STORE(action, lanes, step, vector)                                                         \
     case OPCODE(action, lanes):                                                                    \
-        if (streamed >> each->operand.base & 1) {                                                  \
+        if (hints.streamed >> each->operand.base & 1) {                                            \
             FOR_STEPS(step) vu8_stream(at + k / (step)*VECTOR_BYTES, vector);                      \
         } else {                                                                                   \
             FOR_STEPS(step) vu8_store(at + k / (step)*VECTOR_BYTES, vector);                       \
@@ -158,17 +163,18 @@ VISUM_INLINE int64_t block_pixels(const chain *of)
 
 /* A chain touches memory in bursts, which some processors' own prefetchers follow too late. */
 VISUM_INLINE void prefetch_block(const chain *of, const program *code, uint8_t *const *bases,
-                                 int64_t x)
+                                 int64_t x, uint32_t slots)
 {
-    for (uint32_t slots = of->reads | of->writes; slots; slots &= slots - 1) {
+    for (; slots; slots &= slots - 1) {
         const int slot = __builtin_ctz(slots), size = visum_element_size(code->slots[slot].type);
-        prefetch_bytes((uintptr_t)bases[slot], x * size + IN_ORDER_AHEAD, block_pixels(of) * size);
+        prefetch_bytes((uintptr_t)bases[slot], x * size + visum_prefetch_distance,
+                       block_pixels(of) * size);
     }
 }
 
 /* NOLINTNEXTLINE(readability-function-size): the registers cannot be passed on */
 static void run_blocks(const chain *of, const program *code, uint8_t *const *bases, int64_t x,
-                       int64_t end, uint32_t streamed)
+                       int64_t end, slot_hints hints)
 {
     vu8 held[VECTORS] = {{0}};
     const int64_t block = block_pixels(of);
@@ -218,14 +224,13 @@ static void run_blocks(const chain *of, const program *code, uint8_t *const *bas
         STORE(DO_STORE_U8, VISUM_S32, 4, vu8_pack(pack_words(held + k), pack_words(held + k + 2)));
         STORE(DO_ROUND_TO_U8, VISUM_F32, 4, vu8_pack(round_words(held + k), round_words(held + k + 2)));
         STORE(DO_STORE_S16, VISUM_S32, 2, (vu8)pack_words(held + k));
-        MOVE(DO_STORE_U16, VISUM_S32, vs32_store_u16((uint16_t *)at + k * LANES32, (vs32)held[k]));
+        STORE(DO_STORE_U16, VISUM_S32, 2, (vu8)pack_unsigned_words(held + k));
         MOVE(DO_STORE_F32, VISUM_F64, ((half_vf32 *)at)[k] = __builtin_convertvector((vf64)held[k], half_vf32));
             // clang-format on
         default: __builtin_unreachable();
         case OPCODE(DO_END, VISUM_U8):
             x += block;
-            if (of->prefetches)
-                prefetch_block(of, code, bases, x);
+            prefetch_block(of, code, bases, x, hints.prefetched);
             if (x >= end)
                 return;
             next = of->instructions;
@@ -250,7 +255,7 @@ static void run_last_block(const chain *of, const program *code, uint8_t *const 
         if (of->reads >> slot & 1)
             memcpy(copies[slot], bases[slot] + x * size, (size_t)((count - x) * size));
     }
-    run_blocks(of, code, moved, x, count, 0);
+    run_blocks(of, code, moved, x, count, (slot_hints){0});
     for (uint32_t slots = of->writes; slots; slots &= slots - 1) {
         const int slot = __builtin_ctz(slots), size = visum_element_size(code->slots[slot].type);
         memcpy(bases[slot] + x * size, copies[slot], (size_t)((count - x) * size));
@@ -258,13 +263,15 @@ static void run_last_block(const chain *of, const program *code, uint8_t *const 
 }
 
 void VISUM_SIMD(visum_run_chain)(const chain *of, const program *code, uint8_t *const *bases,
-                                 int64_t count, bool streams)
+                                 int64_t count, slot_hints hints)
 {
     const int64_t whole = count & -block_pixels(of);
-    const bool is_aligned =
-        streams && (uintptr_t)bases[__builtin_ctz(of->writes)] % VECTOR_BYTES == 0;
+    hints.prefetched &= of->reads | of->writes;
+    hints.streamed &= of->writes;
+    if (hints.streamed && (uintptr_t)bases[__builtin_ctz(of->writes)] % VECTOR_BYTES)
+        hints.streamed = 0;
     if (whole)
-        run_blocks(of, code, bases, 0, whole, is_aligned ? of->writes : 0);
+        run_blocks(of, code, bases, 0, whole, hints);
     if (whole < count)
         run_last_block(of, code, bases, whole, count);
 }

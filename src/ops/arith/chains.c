@@ -260,7 +260,7 @@ static void open_group(joiner *j, int32_t index)
     if (how.action == NONE)
         return;
     made->kind = STEP_CHAIN;
-    made->joined = (chain){j->next, visum_element_size(how.lanes), visum_cpu_gains_by_prefetch()};
+    made->joined = (chain){j->next, visum_element_size(how.lanes)};
 }
 
 static void place_steps(joiner *j)

@@ -218,20 +218,20 @@ static bool is_read_too(const program *code, const program_args *args, int resul
     return false;
 }
 
-static uint32_t streamed_slots(const program *code, const program_args *args)
+static slot_hints choose_hints(const program *code, const program_args *args)
 {
     int64_t pixel_bytes = 0;
     for (int slot = 0; slot < PROGRAM_SLOTS; slot++)
         pixel_bytes += slot_is_used(code, slot) ? slot_pixel_bytes(code, slot) : 0;
-    if (args->width < TILE_BYTES / 4 ||
-        !visum_cpu_should_stream(pixel_bytes * args->width * args->height * args->batch))
-        return 0;
-    uint32_t slots = 0;
-    for (int slot = FIRST_RESULT_SLOT; slot < PROGRAM_SLOTS; slot++)
+    const int64_t bytes = pixel_bytes * args->width * args->height * args->batch;
+    const bool streams = args->width >= TILE_BYTES / 4 && visum_cpu_should_stream(bytes);
+    uint32_t streamed = 0;
+    for (int slot = FIRST_RESULT_SLOT; slot < PROGRAM_SLOTS && streams; slot++)
         if (code->slots[slot].is_written && code->slots[slot].channels == 1 &&
             !is_read_too(code, args, slot))
-            slots |= 1U << slot;
-    return slots;
+            streamed |= 1U << slot;
+    const uint32_t spread = mask_spread(code) > 1 ? 1U << MASK_SLOT : 0;
+    return (slot_hints){visum_cpu_should_prefetch(bytes) ? ~(streamed | spread) : 0, streamed};
 }
 
 /* The jobs depend on the sizes alone, so that sums of floats do not depend on the threads. */
@@ -242,7 +242,7 @@ void visum_run_program_cpu(visum_call *call, program *code, program_args *args)
                       visum_max(JOB_PIXELS / args->width, 1),
                       JOB_PIXELS,
                       visum_div_up(args->width, JOB_PIXELS),
-                      streamed_slots(code, args)};
+                      choose_hints(code, args)};
     args->parts = visum_div_up(args->height, work.rows) * work.pieces;
     const int64_t jobs = args->parts * args->batch;
     work.worker_bytes = (int64_t)code->schedule->buffer_bytes + code->schedule->block_bytes;

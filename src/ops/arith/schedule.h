@@ -75,7 +75,6 @@ enum { UNIFORM = 1 };
 typedef struct chain {
     const instruction *instructions;
     int lane_bytes;
-    bool prefetches;
     uint32_t reads, writes; /* a bit for each slot */
 } chain;
 
@@ -111,12 +110,17 @@ typedef struct schedule {
  * a slot, or else IN_BUFFERS at offset i. */
 schedule *visum_chain_steps(const step *drafts, int32_t count);
 
+/* A bit for each slot that is asked for ahead, and for each that is stored past the caches. */
+typedef struct slot_hints {
+    uint32_t prefetched, streamed;
+} slot_hints;
+
 /* A job is some rows of one image, or a piece of one row. */
 typedef struct tile_work {
     const program *code;
     const program_args *args;
     int64_t rows, columns, pieces; /* of a job; and how many jobs a row takes */
-    uint32_t streamed;             /* a bit for each slot that is stored past the caches */
+    slot_hints hints;
     int64_t worker_bytes;
     uint8_t *memory;
 } tile_work;
@@ -129,6 +133,6 @@ VISUM_SIMD_DECLARE(void, visum_run_shortcut,
 
 VISUM_SIMD_DECLARE(void, visum_run_chain,
                    (const chain *of, const program *code, uint8_t *const *bases, int64_t count,
-                    bool streams))
+                    slot_hints hints))
 
 #endif

@@ -101,9 +101,9 @@ VISUM_INLINE void apply_to_all(shortcut_kind kind, float *result, const float *a
     streams &= (uintptr_t)result % VECTOR_BYTES == 0;
     int64_t i = 0;
     for (; i + STEP <= count; i += STEP) {
-        prefetch_bytes((uintptr_t)(a + i), IN_ORDER_AHEAD, STEP * sizeof *a);
+        prefetch_bytes((uintptr_t)(a + i), visum_prefetch_distance, STEP * sizeof *a);
         if (kind == SHORTCUT_ATAN2 || kind == SHORTCUT_HYPOT)
-            prefetch_bytes((uintptr_t)(b + i), IN_ORDER_AHEAD, STEP * sizeof *b);
+            prefetch_bytes((uintptr_t)(b + i), visum_prefetch_distance, STEP * sizeof *b);
         vf32 values[TOGETHER];
         VISUM_UNROLL
         for (int64_t k = 0; k < TOGETHER; k++)

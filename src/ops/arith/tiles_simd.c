@@ -230,7 +230,7 @@ typedef struct tile {
     int64_t x, y, count;
     number totals[MAX_FOLDS];
     uint8_t *spread_mask;
-    uint32_t streamed;
+    slot_hints hints;
 } tile;
 
 VISUM_INLINE uint8_t *array_at(const tile *t, array place)
@@ -240,7 +240,7 @@ VISUM_INLINE uint8_t *array_at(const tile *t, array place)
 
 VISUM_INLINE bool is_streamed(const tile *t, const step *of)
 {
-    return t->streamed >> of->result.base & 1;
+    return t->hints.streamed >> of->result.base & 1;
 }
 
 static void run_fold(tile *t, const step *of, const void *a)
@@ -330,7 +330,7 @@ static void run_steps(tile *t, const step *each, const step *end)
         case OP_TO_WHOLE: round_doubles(each, result, a, t->count); break;
         case STEP_CHAIN:
             VISUM_SIMD(visum_run_chain)
-            (&each->joined, t->code, t->bases, t->count, each->joined.writes & t->streamed);
+            (&each->joined, t->code, t->bases, t->count, t->hints);
             break;
         case STEP_SHORTCUT:
             VISUM_SIMD(visum_run_shortcut)
@@ -366,7 +366,7 @@ VISUM_INLINE uint8_t *place_in_slot(const tile *t, int slot, int64_t image, int6
 static int64_t first_count(const tile *t, int64_t image, int64_t first, int64_t end)
 {
     const int64_t size = slot_pixel_bytes(t->code, FIRST_RESULT_SLOT);
-    if (t->code->fold_count || (!t->streamed && end - first < 2 * t->code->schedule->tile))
+    if (t->code->fold_count || (!t->hints.streamed && end - first < 2 * t->code->schedule->tile))
         return t->code->schedule->stretch;
     const uintptr_t start = (uintptr_t)place_in_slot(t, FIRST_RESULT_SLOT, image, first * size);
     const int64_t head = (int64_t)(-start % CACHE_LINE) / size;
@@ -402,9 +402,9 @@ void VISUM_SIMD(visum_run_tiles)(const void *context, int64_t index, int worker)
     tile t = {code, args, .count = visum_clamp(args->width, VECTOR_BYTES, plan->tile)};
     t.bases[IN_BUFFERS] = work->memory + worker * work->worker_bytes;
     t.bases[IN_BLOCKS] = t.bases[IN_BUFFERS] + plan->buffer_bytes;
-    uint8_t spread[TILE_BYTES + 2 * PROGRAM_CHANNELS];
+    _Alignas(CACHE_LINE) uint8_t spread[TILE_BYTES + 2 * PROGRAM_CHANNELS];
     t.spread_mask = spread;
-    t.streamed = work->streamed;
+    t.hints = work->hints;
     used_slots used = {0};
     for (int slot = 0; slot < PROGRAM_SLOTS; slot++) {
         t.bases[slot] = t.bases[IN_BUFFERS]; /* an operand that a step lacks still has an address */

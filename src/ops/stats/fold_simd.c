@@ -51,7 +51,7 @@ static void add_periods(folding *fold, const uint8_t *pixels, const uint8_t *oth
         column_pair data = {
             {piece, stride, visum_min(periods - done, most_steps),
              (uintptr_t)piece +
-                 (uintptr_t)(is_in_order ? 0 : most_steps * stride - IN_ORDER_AHEAD)}};
+                 (uintptr_t)(is_in_order ? 0 : most_steps * stride - visum_prefetch_distance)}};
         if (mask) {
             data.mask = mask + done * fold->period_pixels;
             data.filler = visum_load_bits(fold->stage.filler, (int)fold->pixel_bytes);
@@ -71,11 +71,11 @@ static void add_periods(folding *fold, const uint8_t *pixels, const uint8_t *oth
 }
 
 /* Rows of one pixel, which is a period. Each column fetches its own part of the next piece, which
- * is in many pages; or for AMD's processors, its share of one row of that. */
+ * is in many pages; or up to AMD's Zen 4, its share of one row of that. */
 static void add_rows(folding *fold, const uint8_t *pixels, int64_t rows)
 {
     const int64_t stride = fold->task->src.row_stride;
-    const bool by_columns = visum_cpu_gains_by_prefetch();
+    const bool by_columns = visum_cpu_should_prefetch(INT64_MAX);
     for (int64_t done = 0; done < rows; done += STRIP_ROWS) {
         const uint8_t *piece = pixels + done * stride;
         for (int64_t i = 0, ahead = 0, row = STRIP_ROWS; i < fold->column_count; i++) {

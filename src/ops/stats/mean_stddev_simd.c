@@ -27,10 +27,11 @@ static void add_periods(const summation *sum, const uint8_t *pixels, int64_t per
     const int64_t most_steps = visum_clamp(PREFETCH_BYTES / stride, 16, COLUMN_MAX_STEPS);
     for (int64_t done = 0; done < periods; done += most_steps) {
         const uint8_t *piece = pixels + done * stride;
-        column_data data = {
-            piece, stride, visum_min(periods - done, most_steps),
-            (uintptr_t)piece +
-                (uintptr_t)(sum->column_count == 1 ? 0 : most_steps * stride - IN_ORDER_AHEAD)};
+        column_data data = {piece, stride, visum_min(periods - done, most_steps),
+                            (uintptr_t)piece +
+                                (uintptr_t)(sum->column_count == 1
+                                                ? 0
+                                                : most_steps * stride - visum_prefetch_distance)};
         for (int64_t i = 0; i < sum->column_count; i++) {
             data.first = piece + i * sum->column_bytes;
             add_column(&sum->columns[i], data, sum->type, sum->channels);
