@@ -85,6 +85,12 @@ typedef struct spare_block {
     int64_t size;
 } spare_block;
 
+/* Of images that are gone, the newest last. */
+typedef struct spare_list {
+    spare_block at[SPARE_BLOCKS];
+    int count;
+} spare_list;
+
 /* A visum.Stream. */
 typedef struct stream_object {
     PyObject ob_base;
@@ -93,9 +99,8 @@ typedef struct stream_object {
     PyObject *name;  /* the device as it was asked for; NULL if the stream is another's */
     PyObject *owner; /* what keeps another's stream alive, if anything */
     pthread_mutex_t lock;
-    unsigned forks;                   /* as counted when the lock was made */
-    spare_block spares[SPARE_BLOCKS]; /* of images that are gone, the newest last */
-    int spare_count;
+    unsigned forks; /* as counted when the lock was made */
+    spare_list spares;
 } stream_object;
 
 extern PyTypeObject *stream_type;
