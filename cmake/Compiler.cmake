@@ -18,6 +18,10 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-strict-aliasing
                     -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=
                     -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    # Or else gcc clears and copies structs by `rep` instructions, which are slow to start.
+    add_compile_options(-mstringop-strategy=libcall)
+endif()
 if(WIN32)
     # gcc does not align the stack for AVX there. The DLL needs no other of MinGW's.
     add_compile_options(-Wa,-muse-unaligned-vector-move)

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 Command = dict[str, str]
-ONLY_FOR_GCC = re.compile(r" -fsched\S+")
+ONLY_FOR_GCC = re.compile(r" -(fsched|mstringop)\S+")
 
 
 def one_command_per_file(build: Path) -> list[Command]:
