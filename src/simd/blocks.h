@@ -62,9 +62,17 @@ enum { VECTOR_HAS_LOOKUP = BLOCKS > 1 };
 VISUM_INLINE vu8 vu8_lookup(vu8 table, vu8 index)
 {
 #ifdef VISUM_ISA_baseline
+    /* The bytes are joined in integers, since a vector that is written piecemeal stalls its load.
+     */
+    uint8_t values[BLOCK_BYTES], places[BLOCK_BYTES];
+    vu8_store(values, table);
+    vu8_store(places, index & 15);
+    __asm__("" : "+m"(values), "+m"(places));
+    uint64_t halves[2] = {0};
+    VISUM_UNROLL
     for (int i = 0; i < BLOCK_BYTES; i++)
-        index[i] = index[i] < BLOCK_BYTES ? table[index[i]] : 0;
-    return index;
+        halves[i / 8] |= (uint64_t)values[places[i]] << 8 * (i % 8);
+    return (vu8)(vu64){halves[0], halves[1]} & (vu8)(index < BLOCK_BYTES);
 #else
     return (vu8)VISUM_X86(shuffle_epi8)((x86_integers)table, (x86_integers)index);
 #endif

@@ -49,9 +49,9 @@ static int64_t halve_vectors(const resize_work *work, const uint8_t *from, uint8
 
 static void halve_bytes(const resize_work *work, const uint8_t *from, uint8_t *to, vu8 picker)
 {
-    const int64_t channels = work->channels, stride = work->src.row_stride;
+    const int64_t channels = work->channels, stride = work->src.row_stride, width = work->dst.width;
     const int64_t done = VECTOR_HAS_LOOKUP ? halve_vectors(work, from, to, picker) : 0;
-    for (int64_t x = done / channels; x < work->dst.width; x++)
+    for (int64_t x = done / channels; x < width; x++)
         for (int64_t c = 0; c < channels; c++) {
             const uint8_t *block = from + 2 * x * channels + c;
             to[x * channels + c] = (uint8_t)((block[0] + block[channels] + block[stride] +
