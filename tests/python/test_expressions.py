@@ -246,6 +246,7 @@ def test_functions_of_any_float_have_the_references_bits(place, text):
         ("a & b", "u1"),
         ("a * 0.7 - b", "u1"),
         ("a - b", "i2"),
+        ("a * 257 - b", "u2"),
         ("exp(a)", "f4"),
         ("a + b, -a", "f4"),
     ],

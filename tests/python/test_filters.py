@@ -50,6 +50,15 @@ def test_box_blur_is_the_exact_mean(device, dtype, border):
         assert_same(visum.box_blur(image, size, border=border, device=device), expected)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "u2", "i2"])
+def test_white_stays_white_where_sums_reach_32_bits(device, dtype):
+    white = np.full((3, 70), np.iinfo(dtype).max, dtype)
+    for size in [(255, 255), (256, 256), (512, 256)]:
+        assert_same(visum.box_blur(white, size, device=device), white)
+    for size, sigma in [(9, 0), (11, 0), (501, 300)]:
+        assert_same(visum.gaussian_blur(white, size, sigma, device=device), white)
+
+
 @pytest.mark.parametrize(("dtype", "bound"), [("u1", 1), ("u2", 1), ("f4", 1e-6)])
 def test_box_blur_is_near_opencvs(device, dtype, bound):
     image = noise(dtype, 19, 45, 3)
