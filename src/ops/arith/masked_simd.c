@@ -59,12 +59,11 @@ static void blend_row(const blending *plan, int64_t image, int64_t y)
     const int64_t size = task->pixel_bytes;
     int64_t x = plan->vectors == 1 ? blend_periods(plan, chosen, other, mask, dst, 1)
                                    : blend_periods(plan, chosen, other, mask, dst, 3);
-    for (; x < task->dst.width; x++)
-        memmove(dst + x * size,
-                !mask[x] ? other + x * size
-                : chosen ? chosen + x * size
-                         : task->pixel,
-                (size_t)size);
+    for (; x < task->dst.width; x++) {
+        const uint8_t *under =
+            task->pixel ? task->pixel : visum_row(&task->chosen, image, y) + x * size;
+        memmove(dst + x * size, mask[x] ? under : other + x * size, (size_t)size);
+    }
 }
 
 static void blend_rows(const void *context, int64_t index, int worker)
