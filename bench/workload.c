@@ -251,10 +251,15 @@ void rotation_destroy(rotation *ring)
     free(ring->slots);
 }
 
+/* What a mask leaves as it was must be 0, as in the results that it is compared with. */
 void rotation_spoil(const rotation *ring)
 {
-    for (int i = 0; i < ring->work->op->info.output_count; i++)
-        require(visum_fill(ring->stream, &ring->all.outputs[i], &(double){NAN}, 1));
+    const visum_op *op = &ring->work->op->info;
+    const visum_image *inputs[VISUM_MAX_OPERANDS];
+    point_at(inputs, ring->work->host.inputs);
+    for (int i = 0; i < op->output_count; i++)
+        require(visum_fill(ring->stream, &ring->all.outputs[i],
+                           &(double){visum_op_keeps_output(op, inputs, i) ? 0 : NAN}, 1));
     require(visum_stream_synchronize(ring->stream));
 }
 

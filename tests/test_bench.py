@@ -42,6 +42,12 @@ def test_every_row_is_right_and_opencv_agrees(build_dir):
     assert len(flows) == sum("optical_flow" in row for row in times) > 0
 
 
+def test_floats_outside_a_mask_do_not_count_as_wrong(build_dir):
+    arguments = (*SMALL, "--device", "cpu", "--type", "f32", "--json", "copy_masked")
+    result = execute(build_dir / "bin/visum-bench", *arguments)
+    assert json.loads(result.stdout.splitlines()[1])["right"]
+
+
 def test_the_gpu_is_timed_every_way(build_dir):
     if not (build_dir / "standin").is_dir():
         pytest.skip("the build has no kernels")
