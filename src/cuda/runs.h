@@ -215,6 +215,26 @@ VISUM_INLINE void visum_store_runs(visum_runs *runs, uint32_t *words, int count,
     }
 }
 
+/* For a whole warp: the word from `byte` on, of the lanes' pixels of three bytes. */
+VISUM_INLINE uint32_t visum_word_of_triples(uint32_t pixel, int32_t byte)
+{
+    const int32_t first = ((byte + 3) * 171 >> 9) - 1, phase = byte - 3 * first;
+    return visum_permute(visum_shuffle(pixel, first), visum_shuffle(pixel, first + 1),
+                         0x654210U >> 4 * phase & 0xffff);
+}
+
+/* At any alignment, 32 such pixels are 23 aligned words, and 4 bytes around those. */
+VISUM_INLINE void visum_store_all_triples(uint8_t *start, uint32_t pixel)
+{
+    const int32_t lane = visum_lane(), head = (int32_t)(-(uintptr_t)start & 3), single = lane - 23;
+    const int32_t byte = single < 0 ? head + 4 * lane : single < head ? single : 92 + single;
+    const uint32_t word = visum_word_of_triples(pixel, byte);
+    if (single < 0)
+        *(uint32_t *)(start + byte) = word;
+    else if (single < 4)
+        start[byte] = (uint8_t)word;
+}
+
 /* For a whole warp, whose lanes hold one pixel each, of 1 to 4 bytes. `start` and `pixels` are
  * where the first lane's goes and how many of the 32 are stored. They are plain if that is aligned,
  * and all. */
@@ -223,13 +243,12 @@ VISUM_INLINE void visum_store_pixels(uint8_t *start, int32_t pixels, uint32_t pi
 {
     const int32_t lane = visum_lane(),
                   byte = 4 * lane - (is_plain ? 0 : (int32_t)((uintptr_t)start & 3));
-    if (channels == 3) {
-        const int32_t first = ((byte + 3) * 171 >> 9) - 1, phase = byte - 3 * first;
-        const uint32_t word =
-            visum_permute(visum_shuffle(pixel, first), visum_shuffle(pixel, first + 1),
-                          0x654210U >> 4 * phase & 0xffff);
+    if (channels == 3 && !is_plain && pixels >= 32) {
+        visum_store_all_triples(start, pixel);
+    } else if (channels == 3) {
+        const uint32_t word = visum_word_of_triples(pixel, byte);
         if (!is_plain)
-            visum_store_within_word(start + byte, word, -byte, 3 * visum_min32(pixels, 32) - byte);
+            visum_store_within_word(start + byte, word, -byte, 3 * pixels - byte);
         else if (lane < 24)
             *(uint32_t *)(start + byte) = word;
     } else if (is_plain) {

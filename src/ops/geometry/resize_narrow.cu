@@ -81,18 +81,27 @@ typedef struct row_sums {
     int32_t of[CHANNELS];
 } row_sums;
 
-/* On the plain path all rows are aligned alike, and whole words lie inside them. If it slides, it
- * has all the taps. */
-VISUM_INLINE row_sums sum_row(const resize_narrow_args *args, const column_plan *column,
-                              int32_t row, bool is_plain)
+/* How a row's taps are read. PLAIN is by words, where all rows are aligned alike and whole words
+ * lie inside them; if it slides, it has all the taps. */
+typedef enum row_reading { PLAIN, BY_WORDS, BY_BYTES } row_reading;
+
+/* Whether the words that hold the taps lie inside a row, however it is aligned. */
+VISUM_INLINE bool has_margins(const resize_narrow_args *args, const column_plan *column)
 {
+    return column->first * CHANNELS >= 3 &&
+           (column->first + args->x.taps) * CHANNELS <= args->x.src * CHANNELS - 3;
+}
+
+VISUM_INLINE row_sums sum_row(const resize_narrow_args *args, const column_plan *column,
+                              int32_t row, row_reading reading)
+{
+    const bool is_plain = reading == PLAIN;
     const byte_rounding rounding = rounding_for(args->x.filter);
     const uint8_t *from = column->from + (int64_t)row * (int32_t)args->src.row_stride;
     const int32_t skew = (int32_t)((uintptr_t)(is_plain ? column->from : from) & 3),
                   bytes = (SLIDES && is_plain ? TAPS : args->x.taps) * CHANNELS;
     uint32_t words[CHANNELS + 1] = {0}, sums[CHANNELS];
-    if (is_plain || (column->first * CHANNELS >= 3 &&
-                     column->first * CHANNELS + bytes + 3 <= args->x.src * CHANNELS)) {
+    if (reading != BY_BYTES) {
         VISUM_UNROLL
         for (int i = 0; i <= WORDS; i++)
             if (i == 0 || 4 * i < skew + bytes)
@@ -166,9 +175,12 @@ VISUM_INLINE void enlarge(const resize_narrow_args *args, tile_place tile,
             VISUM_UNROLL
             for (int i = 0; i < 4 * TAPS; i++)
                 rows[i / TAPS][i % TAPS] =
-                    i % TAPS < TAPS - 1 ? rows[i / TAPS][(i + 1) % TAPS]
-                                        : sum_row(args, &columns[i / TAPS],
-                                                  visum_min32(next, args->y.src - 1), is_plain);
+                    i % TAPS < TAPS - 1
+                        ? rows[i / TAPS][(i + 1) % TAPS]
+                        : sum_row(args, &columns[i / TAPS], visum_min32(next, args->y.src - 1),
+                                  is_plain                                ? PLAIN
+                                  : has_margins(args, &columns[i / TAPS]) ? BY_WORDS
+                                                                          : BY_BYTES);
         }
         uint32_t sums[4 * CHANNELS], words[CHANNELS];
         VISUM_UNROLL
@@ -206,24 +218,30 @@ VISUM_KERNEL(KERNEL, resize_narrow_args, NARROW_THREADS, TAPS *CHANNELS > 8 ? 4 
 
 /* Where results share few rows, each sums its own, with all the loads of some results in flight. */
 VISUM_INLINE void shrink(const resize_narrow_args *args, tile_place tile, const column_plan *column,
-                         uint8_t *to, int32_t room, bool is_plain, int at_once)
+                         uint8_t *to, int32_t room, row_reading reading)
 {
+    enum { AT_ONCE = TAPS == 2 ? 4 : 2 };
+    const bool is_plain = reading == PLAIN;
     VISUM_NO_UNROLL
-    for (int32_t y = 0; y < tile.height; y += at_once) {
-        row_sums rows[4][TAPS];
+    for (int32_t y = 0; y < tile.height; y += AT_ONCE) {
+        const row_plan *plans[AT_ONCE];
+        row_sums rows[AT_ONCE][TAPS];
         VISUM_UNROLL
-        for (int i = 0; i < at_once * TAPS; i++)
-            rows[i / TAPS][i % TAPS] =
-                sum_row(args, column,
-                        row_plans()[y + i / TAPS].first + visum_min32(i % TAPS, args->y.taps - 1),
-                        is_plain);
+        for (int r = 0; r < AT_ONCE; r++) {
+            plans[r] = row_plans() + (is_plain ? y + r : visum_min32(y + r, tile.height - 1));
+            VISUM_UNROLL
+            for (int k = 0; k < TAPS; k++)
+                rows[r][k] = sum_row(args, column,
+                                     plans[r]->first + visum_min32(k, args->y.taps - 1), reading);
+        }
         VISUM_UNROLL
-        for (int r = 0; r < at_once; r++, to += args->dst.row_stride) {
+        for (int r = 0; r < AT_ONCE; r++, to += args->dst.row_stride) {
             uint32_t sums[4] = {0, 0, 0, 0};
             VISUM_UNROLL
             for (int c = 0; c < CHANNELS; c++)
-                sums[c] = sum_column(args, rows[r], row_plans()[y + r].weights, c);
-            visum_store_pixels(to, room, pack_sums(sums), CHANNELS, is_plain);
+                sums[c] = sum_column(args, rows[r], plans[r]->weights, c);
+            visum_store_pixels(to, is_plain || y + r < tile.height ? room : 0, pack_sums(sums),
+                               CHANNELS, is_plain);
         }
     }
 }
@@ -239,9 +257,11 @@ VISUM_KERNEL(KERNEL, resize_narrow_args, NARROW_THREADS, 8)
     column.from += (int32_t)(column.first * CHANNELS);
     if (has_whole_words(&args) && !((visum_row_alignment(&args.dst) | (uint32_t)tile.height) & 3) &&
         room >= 32)
-        shrink(&args, tile, &column, to, room, true, TAPS == 2 ? 4 : 2);
+        shrink(&args, tile, &column, to, room, PLAIN);
+    else if (CHANNELS > 1 && room > 0 && !visum_ballot(!has_margins(&args, &column)))
+        shrink(&args, tile, &column, to, room, BY_WORDS);
     else if (room > 0)
-        shrink(&args, tile, &column, to, room, false, 1);
+        shrink(&args, tile, &column, to, room, BY_BYTES);
 }
 
 #endif
