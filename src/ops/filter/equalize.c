@@ -139,20 +139,30 @@ static void equalize_on_cpu(visum_call *call, equalize_args *args)
     (args->is_adaptive ? blend_on_cpu : look_up_on_cpu)(call, args);
 }
 
-static void equalize_on_gpu(visum_call *call, equalize_args *args)
+static void make_tables_on_gpu(visum_call *call, equalize_args *args)
 {
-    const int64_t tiles = count_tiles(args),
-                  row_bytes = args->src.width * visum_sample_size(args->type);
-    args->counts = visum_scratch_zeroed(call, 8 * tiles * args->bins);
+    const int64_t tiles = count_tiles(args);
     args->part_rows = visum_max(PART_PIXELS / args->tile_width, 1);
     args->parts = visum_div_up(args->tile_height, args->part_rows);
-    const int64_t blocks =
-        visum_plan_grid(&args->grid, row_bytes, args->src.height,
-                        (visum_size){256, EQUALIZE_THREADS / 32 * LOOKUP_ROWS}, args->src.batch);
+    if (args->type == VISUM_U8 && args->tile_width * args->tile_height <= PART_PIXELS) {
+        visum_launch(call, &visum_module_tone, "tone_small_table",
+                     (visum_grid){tiles, EQUALIZE_THREADS, (int64_t)256 * 4}, args);
+        return;
+    }
+    args->counts = visum_scratch_zeroed(call, 8 * tiles * args->bins);
     visum_launch(call, &visum_module_tone, "tone_count",
                  (visum_grid){tiles * args->parts, COUNT_THREADS, (int64_t)256 * 32 * 4}, args);
     visum_launch(call, &visum_module_tone, "tone_table", (visum_grid){tiles, EQUALIZE_THREADS, 128},
                  args);
+}
+
+static void equalize_on_gpu(visum_call *call, equalize_args *args)
+{
+    const int64_t row_bytes = args->src.width * visum_sample_size(args->type);
+    make_tables_on_gpu(call, args);
+    const int64_t blocks =
+        visum_plan_grid(&args->grid, row_bytes, args->src.height,
+                        (visum_size){256, EQUALIZE_THREADS / 32 * LOOKUP_ROWS}, args->src.batch);
     const visum_module *last =
         args->is_adaptive ? &visum_module_tone_blend : &visum_module_tone_look_up;
     visum_launch(call, last, last->name, (visum_grid){blocks, EQUALIZE_THREADS, 0}, args);
