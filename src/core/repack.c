@@ -269,16 +269,49 @@ static int resize_pieces(repack_plan *plan)
     return size;
 }
 
+static void deal_rows(repack_side *side, int count)
+{
+    const repack_plane whole = side->planes[0];
+    for (int i = 0; i < count; i++)
+        side->planes[i] = (repack_plane){whole.data + i * whole.row_stride,
+                                         count * whole.row_stride, whole.batch_stride};
+    side->count = count;
+}
+
+/* A short row is too little work for a block. So a few rows pass for planes, with a warp each. */
+static void gather_short_rows(repack_plan *plan, const visum_gpu *gpu)
+{
+    static const int counts[] = {4, 3, 5, 6, 7};
+    const bool are_many = plan->height * plan->batch > 32 * (int64_t)gpu->multiprocessors;
+    if (plan->src.count > 1 || plan->dst.count > 1 ||
+        plan->width * abs(plan->step) > 32 * REPACK_LOADS * 16 / (are_many ? 1 : 2))
+        return;
+    for (int i = 0; i < VISUM_COUNT(counts); i++) {
+        const int count = counts[i];
+        if (plan->height % count || count * plan->dst.pixel_bytes > REPACK_MAX_PIXEL_BYTES)
+            continue;
+        for (int piece = plan->pieces; piece < count * plan->pieces; piece++)
+            plan->picks[piece] = (repack_pick){(uint8_t)(piece / plan->pieces),
+                                               plan->picks[piece % plan->pieces].byte};
+        deal_rows(&plan->src, count);
+        deal_rows(&plan->dst, count);
+        plan->height /= count;
+        return;
+    }
+}
+
 static bool repack_on_gpu(visum_call *call, repack_plan *plan)
 {
     static const visum_module *const modules[] = {&visum_module_repack1, &visum_module_repack2,
                                                   &visum_module_repack4};
     static const char *const kernels[] = {"repack1", "repack2", "repack4"};
+    if (plan->width * plan->dst.count * plan->dst.pixel_bytes < MIN_GPU_ROW_BYTES)
+        return false;
     const int variant = resize_pieces(plan) / 2;
+    gather_short_rows(plan, call->gpu);
     repack_args args;
     const visum_grid grid = visum_plan_repack_kernel(&args, plan);
-    if (plan->width * plan->dst.count * plan->dst.pixel_bytes < MIN_GPU_ROW_BYTES ||
-        grid.blocks > INT32_MAX)
+    if (grid.blocks > INT32_MAX)
         return false;
     visum_launch(call, modules[variant], kernels[variant], grid, &args);
     return true;
