@@ -176,14 +176,15 @@ static reg load_element(kernel *k, const node *of)
     return visum_ptx_op(&k->w, is_wide(of) ? 'd' : 'r', instruction, "[%s]", address.name);
 }
 
-/* The selector that takes an element of one or two bytes from a word, and extends it. */
+/* The selector that takes an element of one or two bytes from a word, and extends it: by its sign,
+ * or by the upper bytes of the second word. */
 static unsigned extension(int byte, int size, bool is_signed)
 {
-    const unsigned fill = is_signed ? 8U + (unsigned)(byte + size - 1) : 4;
-    return (unsigned)byte | (size == 2 ? (unsigned)byte + 1 : fill) << 4 | fill << 8 | fill << 12;
+    const unsigned fill = is_signed ? 0x1111 * (8U + (unsigned)(byte + size - 1)) : 0x7654;
+    return (fill & ~0U << 4 * size) | (unsigned)byte | (size == 2 ? (unsigned)byte + 1 : 0) << 4;
 }
 
-static reg extract(kernel *k, const node *of, int lane)
+static reg extract(kernel *k, const node *of, int lane, uint32_t upper)
 {
     const visum_type type = k->w.code->slots[of->slot].type;
     const int size = visum_element_size(type);
@@ -194,8 +195,21 @@ static reg extract(kernel *k, const node *of, int lane)
     if (size == 4)
         return type == VISUM_U32 ? visum_ptx_op(&k->w, 'd', "cvt.u64.u32", "%s", word->name)
                                  : *word;
-    return visum_ptx_op(&k->w, 'r', "prmt.b32", "%s, 0, 0x%x", word->name,
+    return visum_ptx_op(&k->w, 'r', "prmt.b32", "%s, 0x%x, 0x%x", word->name, upper,
                         extension(byte % 4, size, type_is_signed(type)));
+}
+
+/* Of a node in a run. A small unsigned element goes straight into the bits of 2^23, as a float. */
+static reg compute_in_run(kernel *k, const node *of, reg x, int lane)
+{
+    const node *from = &k->w.code->nodes[of->operands[0]];
+    if (of->op == OP_LOAD)
+        return extract(k, of, lane, 0);
+    if (of->op == OP_TO_REAL && of->kind == SINGLE && from->op == OP_LOAD &&
+        node_within(from, 0, UINT16_MAX))
+        return visum_ptx_op(&k->w, 'r', "sub.rn.f32", "%s, 0f4b000000",
+                            extract(k, from, lane, 0x4b000000).name);
+    return visum_ptx_node(&k->w, of, x, k->y);
 }
 
 /* Elements come in the order of their bytes. */
@@ -222,9 +236,9 @@ static void compute_pixel(kernel *k, reg x, int lane)
         const node *each = &code->nodes[i];
         if (!each->live || each->uniform)
             continue;
-        k->w.values[i] = each->op != OP_LOAD ? visum_ptx_node(&k->w, each, x, k->y)
-                         : lane < 0          ? load_element(k, each)
-                                             : extract(k, each, lane);
+        k->w.values[i] = lane >= 0             ? compute_in_run(k, each, x, lane)
+                         : each->op == OP_LOAD ? load_element(k, each)
+                                               : visum_ptx_node(&k->w, each, x, k->y);
     }
     for (int i = 0; i < code->store_count; i++) {
         const int slot = code->stores[i].slot, size = visum_element_size(code->slots[slot].type);

@@ -195,6 +195,10 @@ static reg to_real(writer *w, const node *of, const node *from, reg a)
 /* The conversion saturates, but makes NaN 0 only from f32. */
 static reg to_whole(writer *w, const node *of, const node *from, reg a)
 {
+    if (from->kind == SINGLE && of->low == 0 && (of->high == UINT8_MAX || of->high == UINT16_MAX))
+        return visum_ptx_op(w, 'r',
+                            of->high == UINT8_MAX ? "cvt.rni.sat.u8.f32" : "cvt.rni.sat.u16.f32",
+                            "%s", a.name);
     const bool wide = is_wide(of);
     const char kind = wide ? 'd' : 'r';
     reg result = visum_ptx_op(w, kind,
