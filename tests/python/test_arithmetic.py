@@ -8,6 +8,10 @@ from python_support import assert_same, picture
 cv2 = pytest.importorskip("cv2")
 
 
+def bounds(dtype):
+    return np.iinfo(dtype).min, np.iinfo(dtype).max
+
+
 def spread(dtype, seed, shape=(9, 70, 3)):
     """Over the whole range of an integer type, with some values that both seeds share."""
     random = np.random.default_rng(seed)
@@ -54,6 +58,21 @@ def test_what_overflows_saturates(place):
     assert_same(visum.shift_left(of(100, "u1"), 2, device=place), of(255, "u1"))
     assert_same(visum.add(of(200, "u1"), of(200, "u1"), dtype="u16", device=place), of(400, "u2"))
     assert_same(visum.magnitude(of(3e30, "f4"), 4e30, device=place), of(5e30, "f4"))
+
+
+@pytest.mark.parametrize("source", ["u1", "i1", "u2", "i2", "i4", "u4"])
+@pytest.mark.parametrize("result", ["u1", "i1", "u2", "i2", "i4"])
+def test_products_and_shifts_are_exact_until_they_saturate(place, source, result):
+    sizes = [2**bit + step for bit in range(33) for step in (-1, 0, 1)] + [*range(70), 181, 182]
+    values = np.unique(np.clip([*sizes, *np.negative(sizes)], *bounds(source)))
+    a, b = np.meshgrid(values.astype(source), values.astype(source))
+    exact_a, exact_b = a.astype(object), b.astype(object)
+    for operation, exact in (
+        (visum.multiply, exact_a * exact_b),
+        (visum.shift_left, exact_a << np.clip(exact_b, 0, 64)),
+    ):
+        expected = np.clip(exact, *bounds(result)).astype(result)
+        assert_same(operation(a, b, dtype=result, device=place), expected)
 
 
 def test_scalars_on_either_side_and_for_each_channel(place):

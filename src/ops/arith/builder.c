@@ -174,8 +174,40 @@ value visum_build_abs(builder *b, value x)
     return of.low >= 0 ? x : greater(b, greater(b, x, negated(b, x)), whole(b, 0));
 }
 
+static bool fits_s32(const builder *b, value x)
+{
+    return node_within(&b->nodes[x], INT32_MIN, INT32_MAX);
+}
+
+/* For a product that saturates at `limit` or less, either way: a shift need go no further. */
+static value limited_factor(builder *b, value factor, int64_t limit)
+{
+    const node of = b->nodes[factor];
+    if (of.op != OP_POWER_OF_TWO)
+        return factor;
+    const int bits = 64 - __builtin_clzll((uint64_t)limit - 1);
+    return unary(b, OP_POWER_OF_TWO, lesser(b, of.operands[0], whole(b, bits)));
+}
+
+/* What saturates at `limit` as `x` does, in narrower lanes than s64 if it can. A SINGLE holds each
+ * product that is kept, and rounds the others to no less than the limit. */
+static value narrower_product(builder *b, value x, int64_t limit)
+{
+    const node of = b->nodes[x];
+    if (of.kind != WHOLE || of.op != OP_MULTIPLY || fits_s32(b, x))
+        return x;
+    const value first = limited_factor(b, of.operands[0], limit),
+                second = limited_factor(b, of.operands[1], limit),
+                product = times(b, first, second);
+    if (fits_s32(b, product) || !fits_s32(b, first) || !fits_s32(b, second))
+        return product;
+    return times(b, visum_build_real(b, first, SINGLE), second);
+}
+
 value visum_build_whole(builder *b, value x, int64_t low, int64_t high)
 {
+    if (low >= -SINGLE_HOLDS && high <= SINGLE_HOLDS)
+        x = narrower_product(b, x, visum_max(visum_max(-low, high), 2));
     if (domain_of(b, x) == WHOLE)
         return lesser(b, greater(b, x, whole(b, low)), whole(b, high));
     /* So that the bounds are numbers of the operand's own domain. */
