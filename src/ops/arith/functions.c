@@ -1,5 +1,5 @@
 /* exp, log and their kin as primitive nodes, since no two libraries of them agree to the bit. Each
- * reduces its argument to a short interval and sums a Taylor series there. */
+ * reduces its argument to a short interval and sums a series there. */
 #include <math.h>
 
 #include "ops/arith/builder.h"
@@ -195,6 +195,24 @@ static value has_sign_bit(builder *b, value x)
     return is_less(b, bits_of(b, x), whole(b, 0));
 }
 
+/* From 0 to 1. A DOUBLE would need too many terms for all of that. */
+static value arctangent(builder *b, value ratio)
+{
+    static const double terms[] = {ARCTANGENT_TERMS};
+    if (is_single(b, ratio)) {
+        const value square = times(b, ratio, ratio);
+        return minus(
+            b, ratio,
+            times(b, times(b, ratio, square), polynomial(b, square, terms, VISUM_COUNT(terms))));
+    }
+    const value is_past_eighth = is_above(b, ratio, M_SQRT2 - 1), one = real(b, ratio, 1);
+    const value t =
+        choose(b, is_past_eighth, over(b, minus(b, ratio, one), plus(b, ratio, one)), ratio);
+    const value square = times(b, t, t);
+    const value angle = minus(b, t, times(b, times(b, t, square), odd_series(b, square, -1, 20)));
+    return choose(b, is_past_eighth, plus(b, angle, real(b, t, M_PI_4)), angle);
+}
+
 value visum_build_atan2(builder *b, value y, value x)
 {
     const value across = unary(b, OP_ABS, x), up = unary(b, OP_ABS, y), one = real(b, x, 1);
@@ -203,14 +221,7 @@ value visum_build_atan2(builder *b, value y, value x)
     const value on_diagonal = choose(b, is_exactly(b, small, 0), small, one);
     const value ratio = choose(b, is_equal(b, small, large), on_diagonal, over(b, small, large));
 
-    const value is_past_eighth = is_above(b, ratio, M_SQRT2 - 1);
-    const value t =
-        choose(b, is_past_eighth, over(b, minus(b, ratio, one), plus(b, ratio, one)), ratio);
-    const value square = times(b, t, t);
-    value angle = minus(
-        b, t, times(b, times(b, t, square), odd_series(b, square, -1, is_single(b, x) ? 8 : 20)));
-
-    angle = choose(b, is_past_eighth, plus(b, angle, real(b, x, M_PI_4)), angle);
+    value angle = arctangent(b, ratio);
     angle = choose(b, is_steep, minus(b, real(b, x, M_PI_2), angle), angle);
     angle = choose(b, has_sign_bit(b, x), minus(b, real(b, x, M_PI), angle), angle);
     angle = choose(b, has_sign_bit(b, y), negated(b, angle), angle);

@@ -81,6 +81,12 @@ typedef enum shortcut_kind {
 #define QUARTER_TURN_MIDDLE 0x1.0b4611a6p-34
 #define QUARTER_TURN_LOW 0x1.3198a2e037073p-69
 
+/* Of (t - atan(t)) / t^3 in powers of t^2, for f32. They are fitted from 0 to 1 for the least
+ * greatest relative error of atan(t), which is 1.7e-8. */
+#define ARCTANGENT_TERMS                                                                           \
+    0.333331525F, -0.199937731F, 0.142110527F, -0.106659941F, 0.0755218863F, -0.0432115309F,       \
+        0.0163677055F, -0.00292063225F
+
 typedef struct node {
     primitive op;
     domain kind;

@@ -56,18 +56,14 @@ VISUM_INLINE vf32 logarithm(vf32 x)
 
 VISUM_INLINE vf32 angle_of(vf32 y, vf32 x)
 {
-    static const float terms[] = {1.0F / 3,  -1.0F / 5,  1.0F / 7,  -1.0F / 9,
-                                  1.0F / 11, -1.0F / 13, 1.0F / 15, -1.0F / 17};
+    static const float terms[] = {ARCTANGENT_TERMS};
     const vf32 across = vf32_abs(x), up = vf32_abs(y);
     const vf32 small = vf32_min(across, up), large = vf32_max(up, across);
     const vf32 on_diagonal = (vf32)((small != 0) & (vs32)vf32_splat(1));
     const vf32 ratio = vf32_select(small == large, on_diagonal, small / large);
 
-    const vs32 is_past_eighth = ratio > (float)(M_SQRT2 - 1);
-    const vf32 t = vf32_select(is_past_eighth, (ratio - 1) / (ratio + 1), ratio), square = t * t;
-    vf32 angle = t - t * square * polynomial(square, terms, VISUM_COUNT(terms));
-
-    angle = vf32_select(is_past_eighth, angle + (float)M_PI_4, angle);
+    const vf32 square = ratio * ratio;
+    vf32 angle = ratio - ratio * square * polynomial(square, terms, VISUM_COUNT(terms));
     angle = vf32_select(across < up, (float)M_PI_2 - angle, angle);
     angle = vf32_select((vs32)x >> 31, (float)M_PI - angle, angle);
     return (vf32)((vs32)angle ^ ((vs32)y & INT32_MIN));
