@@ -27,6 +27,7 @@ static void check_packed_bytes(const probe_thread *self)
     }
     assert_int_equal(self->dot, dot);
     assert_int_equal(self->funnelled, (uint32_t)(both >> self->c % 32));
+    assert_int_equal(self->product, (int64_t)(int32_t)self->a * (int32_t)self->b);
 
     assert_int_equal(self->halves & 0xffff,
                      round_to_f16(visum_float_from_bits(self->a & 0xbfffffff)));

@@ -314,4 +314,12 @@ VISUM_INLINE uint32_t visum_funnel_right(uint32_t low, uint32_t high, uint32_t b
     return result;
 }
 
+/* In one instruction. From a plain product in a loop, clang hoists the widening and makes four. */
+VISUM_INLINE int64_t visum_wide_product(int32_t a, int32_t b)
+{
+    int64_t result;
+    asm("mul.wide.s32 %0, %1, %2;" : "=l"(result) : "r"(a), "r"(b));
+    return result;
+}
+
 #endif

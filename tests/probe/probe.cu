@@ -32,6 +32,7 @@ VISUM_KERNEL(probe_primitives, probe_args, PROBE_THREADS, 1)
     self->permuted = visum_permute(a, b, c & 0xffff);
     self->halves = visum_pack_f16(visum_float_from_bits(a & 0xbfffffff), (float)(b >> 15));
     self->funnelled = visum_funnel_right(a, b, c & 31);
+    self->product = visum_wide_product((int32_t)a, (int32_t)b);
 
     visum_atomic_add64(&args.memory->total, (uint64_t)a * (uint32_t)visum_blocks());
     visum_fence();

@@ -11,6 +11,7 @@ typedef struct probe_thread {
     uint32_t a, b, c;
     uint32_t neighbour, shuffled, ballot, sum32, dot, difference, permuted, funnelled, ticket;
     uint64_t sum64, shuffled64;
+    int64_t product;
     uint32_t loaded[4], halves;
     uint32_t mixed_dot, pair_dots[3], rounded, saturated, swapped, replaced;
 } probe_thread;

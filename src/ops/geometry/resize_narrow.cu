@@ -71,6 +71,12 @@ VISUM_INLINE column_plan plan_tile(const resize_narrow_args *args, tile_place ti
     return column;
 }
 
+VISUM_INLINE const uint8_t *first_tap(const resize_narrow_args *args, const column_plan *column,
+                                      int32_t row)
+{
+    return column->from + visum_wide_product(row, (int32_t)args->src.row_stride);
+}
+
 #if CHANNELS
 
 #include "ops/geometry/resize_words.h"
@@ -97,7 +103,7 @@ VISUM_INLINE row_sums sum_row(const resize_narrow_args *args, const column_plan 
 {
     const bool is_plain = reading == PLAIN;
     const byte_rounding rounding = rounding_for(args->x.filter);
-    const uint8_t *from = column->from + (int64_t)row * (int32_t)args->src.row_stride;
+    const uint8_t *from = first_tap(args, column, row);
     const int32_t skew = (int32_t)((uintptr_t)(is_plain ? column->from : from) & 3),
                   bytes = (SLIDES && is_plain ? TAPS : args->x.taps) * CHANNELS;
     uint32_t words[CHANNELS + 1] = {0}, sums[CHANNELS];
@@ -166,7 +172,7 @@ VISUM_INLINE void enlarge(const resize_narrow_args *args, tile_place tile,
     const int32_t last = row_plans()[visum_min32(first + count, tile.height) - 1].first + TAPS - 1;
     VISUM_NO_UNROLL
     for (int32_t row = next + 1; row <= visum_min32(last, args->y.src - 1); row++)
-        visum_prefetch(columns[0].from + (int64_t)row * (int32_t)args->src.row_stride);
+        visum_prefetch(first_tap(args, columns, row));
     VISUM_NO_UNROLL
     for (int32_t y = first; y < visum_min32(first + count, tile.height); y++) {
         const row_plan plan = row_plans()[y];
@@ -275,8 +281,7 @@ VISUM_INLINE float sum_element(const resize_narrow_args *args, const column_plan
     float sum = 0;
     VISUM_UNROLL
     for (int j = 0; j < TAPS; j++) {
-        const uint8_t *from =
-            column->from + (int64_t)(plan.first + j) * (int32_t)args->src.row_stride;
+        const uint8_t *from = first_tap(args, column, plan.first + j);
         const float down = visum_float_from_bits(plan.weights.word[j]);
         float row = 0;
         VISUM_UNROLL

@@ -216,4 +216,9 @@ VISUM_INLINE uint32_t visum_funnel_right(uint32_t low, uint32_t high, uint32_t b
     return (uint32_t)(((uint64_t)high << 32 | low) >> (bits & 31));
 }
 
+VISUM_INLINE int64_t visum_wide_product(int32_t a, int32_t b)
+{
+    return (int64_t)a * b;
+}
+
 #endif
