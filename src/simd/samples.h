@@ -12,6 +12,9 @@ VISUM_INLINE vu8 vu8_pack_blocks(vs16 a, vs16 b);
 /* The high halves of the products. */
 VISUM_INLINE vu16 vu16_multiply_high(vu16 a, vu16 b);
 
+/* a - b, or 0 where b is greater. */
+VISUM_INLINE vu16 vu16_excess(vu16 a, vu16 b);
+
 /* Bit i is set if lane i is negative. */
 VISUM_INLINE uint32_t vs32_signs(vs32 v);
 
@@ -34,6 +37,11 @@ VISUM_INLINE vu16 vu16_multiply_high(vu16 a, vu16 b)
                             (uint16x8_t)vmull_high_u16((uint16x8_t)a, (uint16x8_t)b));
 }
 
+VISUM_INLINE vu16 vu16_excess(vu16 a, vu16 b)
+{
+    return (vu16)vqsubq_u16((uint16x8_t)a, (uint16x8_t)b);
+}
+
 VISUM_INLINE uint32_t vs32_signs(vs32 v)
 {
     return vaddvq_u32((uint32x4_t)((v >> 31) & (vs32){1, 2, 4, 8}));
@@ -54,6 +62,11 @@ VISUM_INLINE vu8 vu8_pack_blocks(vs16 a, vs16 b)
 VISUM_INLINE vu16 vu16_multiply_high(vu16 a, vu16 b)
 {
     return (vu16)VISUM_X86(mulhi_epu16)((x86_integers)a, (x86_integers)b);
+}
+
+VISUM_INLINE vu16 vu16_excess(vu16 a, vu16 b)
+{
+    return (vu16)VISUM_X86(subs_epu16)((x86_integers)a, (x86_integers)b);
 }
 
 VISUM_INLINE uint32_t vs32_signs(vs32 v)

@@ -75,6 +75,26 @@ def test_products_and_shifts_are_exact_until_they_saturate(place, source, result
         assert_same(operation(a, b, dtype=result, device=place), expected)
 
 
+@pytest.mark.parametrize(
+    ("text", "exact"),
+    [
+        ("u16(a + b)", lambda a, b: a + b),
+        ("u16(b - a)", lambda a, b: b - a),
+        ("u16(a * b)", lambda a, b: a * b),
+        ("abs(a - b)", lambda a, b: abs(a - b)),
+        ("min(a, b) ^ max(a, 40000)", lambda a, b: np.minimum(a, b) ^ np.maximum(a, 40000)),
+        ("u16(u16(a * 3) - (a & b)) * 0.5", lambda a, b: (np.minimum(a * 3, 65535) - (a & b)) / 2),
+    ],
+)
+def test_u16_saturates_at_both_ends(place, text, exact):
+    values = np.array([0, 1, 2, 255, 256, 257, 21845, 21846, 32767, 32768, 65534, 65535])
+    a, b = np.meshgrid(values, values)
+    given = [(b.astype("u2"), b), *((int(value), value) for value in (*values, -1, 65536))]
+    for operand, wide in given:
+        found = visum.evaluate(text, a=a.astype("u2"), b=operand, dtype="u2", device=place)
+        assert_same(found, np.clip(np.rint(exact(a, wide)), 0, 65535).astype("u2"))
+
+
 def test_scalars_on_either_side_and_for_each_channel(place):
     image = picture(5, 40, 3)
     assert_same(visum.subtract(255, image, device=place), 255 - image)

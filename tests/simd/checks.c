@@ -173,6 +173,7 @@ static void check_packing(const lanes *a, const lanes *b)
         EXPECT(vs16_pack(x, y)[i] ==
                visum_clamp32((i < LANES32 ? x : y)[i % LANES32], INT16_MIN, INT16_MAX));
         EXPECT(vu16_multiply_high((vu16)x, (vu16)y)[i] == (uint32_t)a->u16[i] * b->u16[i] >> 16);
+        EXPECT(vu16_excess((vu16)x, (vu16)y)[i] == visum_max32(a->u16[i] - b->u16[i], 0));
     }
     for (int i = 0; i < LANES32; i++) {
         const vs32 offsets = (vs32)((vu32)y % (VECTOR_BYTES - 3));

@@ -200,6 +200,12 @@ static void run_blocks(const chain *of, const program *code, uint8_t *const *bas
         CASE(OP_SUBTRACT_BYTES, VISUM_U8, vu8, vu8_max(a, b) - b);
         CASE(OP_MULTIPLY_BYTES, VISUM_U8, vu16, multiply_bytes(a, b));
         CASE(OP_DISTANCE_BYTES, VISUM_U8, vu8, vu8_max(a, b) - vu8_min(a, b));
+        CASE(DO_ADD_U16, VISUM_S16, vu16, ~vu16_excess(~a, b));
+        CASE(DO_SUBTRACT_U16, VISUM_S16, vu16, vu16_excess(a, b));
+        CASE(DO_MULTIPLY_U16, VISUM_S16, vu16, a * b | (vu16)(vu16_multiply_high(a, b) != 0));
+        CASE(DO_DISTANCE_U16, VISUM_S16, vu16, vu16_excess(a, b) | vu16_excess(b, a));
+        CASE(DO_MIN_U16, VISUM_S16, vu16, a - vu16_excess(a, b));
+        CASE(DO_MAX_U16, VISUM_S16, vu16, b + vu16_excess(a, b));
         CASE(OP_SHIFT_RIGHT, VISUM_S32, vs32, a >> vs32_clamp(b, 0, 31));
         CASE(OP_SHIFT_RIGHT, VISUM_S64, vs64, a >> (b & 63));
         UNARY_CASE(OP_POWER_OF_TWO, VISUM_S32, vu32, vu32_splat(1) << (a & 31));

@@ -69,6 +69,8 @@ static recipe recipe_for(const step *of)
     const bool is_narrow = visum_element_size(of->from) < 8;
     if (of->kind == STEP_CONVERT)
         return conversion(of->from, of->type);
+    if (of->kind == STEP_U16)
+        return (recipe){of->action, VISUM_S16, 0, 1};
     if (of->kind == OP_TO_WHOLE && is_narrow)
         return (recipe){of->source->low ? OP_TO_WHOLE : DO_TO_UNSIGNED, of->from, 0, NONE};
     if (of->kind == OP_ABS || (is_narrow && (of->kind == OP_SQRT || of->kind == OP_POWER_OF_TWO)))
@@ -97,7 +99,12 @@ static int mirrored(recipe of)
     case OP_EQUAL:
     case OP_ADD_BYTES:
     case OP_MULTIPLY_BYTES:
-    case OP_DISTANCE_BYTES: return of.action;
+    case OP_DISTANCE_BYTES:
+    case DO_ADD_U16:
+    case DO_MULTIPLY_U16:
+    case DO_DISTANCE_U16:
+    case DO_MIN_U16:
+    case DO_MAX_U16: return of.action;
     default: return NONE;
     }
 }

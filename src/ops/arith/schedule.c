@@ -6,6 +6,7 @@
 
 #include "core/memory.h"
 #include "ops/arith/builder.h"
+#include "ops/arith/u16_steps.h"
 
 /* Each step gets an array of its own here. chains.c shares memory among them. */
 typedef struct planner {
@@ -14,6 +15,7 @@ typedef struct planner {
     int32_t count;
     struct {
         bool is_needed; /* it is live, and not only within a shortcut */
+        u16_step narrow;
         visum_type type;
         uint32_t known; /* a bit for each of its forms so far */
         array forms[VISUM_S64 + 1];
@@ -103,6 +105,15 @@ static void plan_load(planner *p, value x, const node *of)
                                   .is_uniform = of->uniform}));
 }
 
+static void plan_u16_step(planner *p, value x, u16_step of)
+{
+    const array a = array_of(p, of.operands[0], VISUM_U16),
+                b = array_of(p, of.operands[1], VISUM_U16);
+    define(p, x, VISUM_U16,
+           add_step(
+               p, (step){STEP_U16, VISUM_U16, VISUM_U16, .operands = {a, b}, .action = of.action}));
+}
+
 static void plan_node(planner *p, value x)
 {
     const node *of = &p->code->nodes[x];
@@ -110,6 +121,8 @@ static void plan_node(planner *p, value x)
     const visum_type own = lanes_for(of, of->low, of->high), from = working_lanes(p, of);
     if (of->op == OP_LOAD) {
         plan_load(p, x, of);
+    } else if (p->values[x].narrow.action) {
+        plan_u16_step(p, x, p->values[x].narrow);
     } else if (of->shortcut) {
         const array a = array_of(p, of->arguments[0], own), b = array_of(p, of->arguments[1], own);
         define(p, x, own,
@@ -173,6 +186,25 @@ static void plan_results(planner *p)
     }
 }
 
+/* Whether it is at hand as u16, or need be converted only once in a job. */
+static bool is_u16(const planner *p, value x)
+{
+    const node *of = &p->code->nodes[x];
+    return node_within(of, 0, UINT16_MAX) &&
+           (of->uniform || p->values[x].narrow.action ||
+            (of->op == OP_LOAD && p->code->slots[of->slot].type == VISUM_U16));
+}
+
+static void find_u16_steps(planner *p)
+{
+    const node *nodes = p->code->nodes;
+    for (value x = 0; x < p->code->node_count; x++) {
+        const u16_step found = match_u16_step(nodes, &nodes[x]);
+        if (!nodes[x].uniform && is_u16(p, found.operands[0]) && is_u16(p, found.operands[1]))
+            p->values[x].narrow = found;
+    }
+}
+
 static void mark_needed(planner *p)
 {
     const program *code = p->code;
@@ -182,9 +214,13 @@ static void mark_needed(planner *p)
         p->values[code->folds[i].node].is_needed = true;
     for (value x = code->node_count - 1; x >= 0; x--) {
         const node *of = &code->nodes[x];
-        const int count = !p->values[x].is_needed ? 0 : of->shortcut ? 2 : operand_count(of);
-        for (int k = 0; k < count; k++)
-            p->values[(of->shortcut ? of->arguments : of->operands)[k]].is_needed = true;
+        const u16_step *narrow = &p->values[x].narrow;
+        const value *operands = narrow->action ? narrow->operands
+                                : of->shortcut ? of->arguments
+                                               : of->operands;
+        const int count = narrow->action || of->shortcut ? 2 : operand_count(of);
+        for (int k = 0; k < count && p->values[x].is_needed; k++)
+            p->values[operands[k]].is_needed = true;
     }
 }
 
@@ -195,6 +231,7 @@ visum_status visum_schedule_program(program *code)
     planner p = {.code = code, .steps = visum_new(most * sizeof(step))};
     p.values = p.steps ? visum_new((size_t)code->node_count * sizeof *p.values) : NULL;
     if (p.values) {
+        find_u16_steps(&p);
         mark_needed(&p);
         for (value x = 0; x < code->node_count; x++)
             if (p.values[x].is_needed)

@@ -17,6 +17,7 @@ enum {
 /* What steps and instructions do, beside the primitives. */
 enum {
     STEP_SHORTCUT = PRIMITIVES,
+    STEP_U16,
     STEP_CONVERT,
     STEP_GATHER,
     STEP_SCATTER,
@@ -40,7 +41,14 @@ enum {
     DO_DIVIDE_INTO,
     DO_GREATER,
     DO_GREATER_EQUAL,
-    DO_TO_UNSIGNED /* OP_TO_WHOLE, from 0 up */
+    DO_TO_UNSIGNED, /* OP_TO_WHOLE, from 0 up */
+    /* Of STEP_U16. They saturate. */
+    DO_ADD_U16,
+    DO_MULTIPLY_U16,
+    DO_DISTANCE_U16,
+    DO_MIN_U16,
+    DO_MAX_U16,
+    DO_SUBTRACT_U16
 };
 
 /* Where arrays lie: in a slot's pixels, or in one of these. */
@@ -84,13 +92,14 @@ typedef struct step {
     array result, operands[3];
     const node *source;
     int64_t channel, channels; /* of a gather or a scatter; a fold's number */
+    int action;                /* of STEP_U16 */
     bool is_uniform;
     chain joined;
 } step;
 
 static inline int step_operands(const step *of)
 {
-    return of->kind == STEP_SHORTCUT ? 2 : of->kind >= STEP_CONVERT ? 1 : operand_count(of->source);
+    return of->kind < PRIMITIVES ? operand_count(of->source) : of->kind < STEP_CONVERT ? 2 : 1;
 }
 
 static inline visum_type integers_like(visum_type type)
