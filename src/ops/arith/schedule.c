@@ -95,8 +95,7 @@ static void plan_load(planner *p, value x, const node *of)
 {
     const visum_type type = p->code->slots[of->slot].type;
     const int64_t channels = p->code->slots[of->slot].channels;
-    /* With several stores, one may overwrite an input that another has yet to read. */
-    if (channels == 1 && p->code->store_count <= 1)
+    if (channels == 1)
         define(p, x, type, (array){of->slot});
     else
         define(p, x, type,
@@ -155,6 +154,15 @@ static bool write_directly(planner *p, array form, int slot)
     return can;
 }
 
+/* With several stores, one may overwrite an input that another has yet to read. */
+static void prepare_store(planner *p, value x, visum_type type)
+{
+    const array form = array_of(p, x, type);
+    if (form.base != IN_BUFFERS && p->code->store_count > 1)
+        add_form(p, x, type,
+                 add_step(p, (step){STEP_GATHER, type, type, .operands = {form}, .channels = 1}));
+}
+
 static void plan_results(planner *p)
 {
     const program *code = p->code;
@@ -170,7 +178,7 @@ static void plan_results(planner *p)
     }
     /* The conversions come first, so that the scatters of a pixel's channels follow one another. */
     for (int i = 0; i < code->store_count; i++)
-        array_of(p, code->stores[i].node, code->slots[code->stores[i].slot].type);
+        prepare_store(p, code->stores[i].node, code->slots[code->stores[i].slot].type);
     for (int i = 0; i < code->store_count; i++) {
         const int slot = code->stores[i].slot;
         const visum_type type = code->slots[slot].type;

@@ -293,6 +293,8 @@ static int64_t scatter(const tile *t, const step *of, void *pixels)
     }
     if (of->channels == 1) {
         memmove(pixels, planes[0], (size_t)t->count * size);
+        if (t->hints.prefetched)
+            prefetch_bytes((uintptr_t)pixels, t->count * (int64_t)size, t->count * (int64_t)size);
         return 1;
     }
     if (of->channels > PROGRAM_CHANNELS) {
