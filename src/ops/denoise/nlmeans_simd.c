@@ -31,7 +31,26 @@ static int32_t sample_bits(const nlmeans_pass *pass, const uint8_t *row, int64_t
     return (int32_t)visum_float_bits(visum_load_sample(row, index, pass->type) * pass->prescale);
 }
 
-static void load_samples(const tile *t, int32_t *samples, const visum_view *from, int64_t image)
+/* Squares are of bytes, which go two to a lane, so that one multiplication squares both. A channel
+ * with no partner gets its own row that leaves a patch as this one enters. */
+static void pair_planes(const tile *t, int32_t *samples)
+{
+    const int32_t radius = t->pass.patch_radius, margin = radius + t->pass.search_radius;
+    const int64_t count = (t->height + 2 * margin) * t->pitch, above = (2 * radius + 1) * t->pitch;
+    int32_t *first = samples - margin * t->pitch - margin;
+    for (int c = 0; c < t->pass.channels; c += 2) {
+        int32_t *to = first + c / 2 * t->plane_size;
+        const int32_t *low = first + c * t->plane_size;
+        const int64_t partner = c + 1 < t->pass.channels ? t->plane_size : -above;
+        for (int64_t i = 0; i < count; i += LANES32) {
+            const vu32 high = i + partner < 0 ? (vu32){0} : (vu32)vs32_load(low + i + partner);
+            vs32_store(to + i, vs32_load(low + i) | (vs32)(high << 16));
+        }
+    }
+}
+
+static void load_samples(const tile *t, int32_t *samples, const visum_view *from, int64_t image,
+                         arithmetic kind)
 {
     const nlmeans_pass *pass = &t->pass;
     const int32_t margin = pass->patch_radius + pass->search_radius;
@@ -48,6 +67,14 @@ static void load_samples(const tile *t, int32_t *samples, const visum_view *from
             }
         }
     }
+    if (kind == SQUARES_32)
+        pair_planes(t, samples);
+}
+
+VISUM_INLINE vs16 pair_difference(const tile *t, const int32_t *own, int64_t offset, int64_t plane)
+{
+    own += plane * t->plane_size;
+    return (vs16)vs32_load(own) - (vs16)vs32_load(own + offset);
 }
 
 VISUM_INLINE vs32 integer_distance(const tile *t, const int32_t *own, int64_t offset,
@@ -56,12 +83,28 @@ VISUM_INLINE vs32 integer_distance(const tile *t, const int32_t *own, int64_t of
     vs32 sum = {0};
     VISUM_UNROLL
     for (int c = 0; c < channels; c++) {
-        const vs32 a = vs32_load(own + c * t->plane_size);
-        const vs32 b = vs32_load(own + c * t->plane_size + offset);
-        const vs16 difference = (vs16)a - (vs16)b;
-        sum += kind == SQUARES_32 ? vs32_dot2(difference, difference) : vs32_abs(a - b);
+        if (kind != SQUARES_32) {
+            const int32_t *plane = own + c * t->plane_size;
+            sum += vs32_abs(vs32_load(plane) - vs32_load(plane + offset));
+        } else if (c % 2 == 0) {
+            const vs16 pair = pair_difference(t, own, offset, c / 2);
+            sum += vs32_dot2(pair, c + 1 < channels ? pair : (vs16)((vs32)pair & 0xffff));
+        }
     }
     return sum;
+}
+
+/* What a column's sum gains as it slides down by a row. */
+VISUM_INLINE vs32 distance_gained(const tile *t, const int32_t *entering, const int32_t *leaving,
+                                  int64_t offset, arithmetic kind, int channels)
+{
+    const int plain = kind == SQUARES_32 ? channels & ~1 : channels;
+    const vs32 gain = integer_distance(t, entering, offset, kind, plain) -
+                      integer_distance(t, leaving, offset, kind, plain);
+    if (plain == channels)
+        return gain;
+    const vs16 pair = pair_difference(t, entering, offset, channels / 2);
+    return gain + vs32_dot2(pair, pair * (vs16)vs32_splat(1 - 0x10000)); /* times 1 and -1 */
 }
 
 VISUM_INLINE vf32 float_distance(const tile *t, const int32_t *own, int64_t offset, bool l1,
@@ -87,9 +130,9 @@ VISUM_INLINE void sum_columns(const tile *t, int32_t *columns, const int32_t *to
     const int32_t *entering = top + (side - 1) * t->pitch, *leaving = top - t->pitch;
     if (kind != FLOATS && slide) {
         for (int32_t x = 0; x < count; x += LANES32)
-            vs32_store(columns + x, vs32_load(columns + x) +
-                                        integer_distance(t, entering + x, offset, kind, channels) -
-                                        integer_distance(t, leaving + x, offset, kind, channels));
+            vs32_store(columns + x,
+                       vs32_load(columns + x) +
+                           distance_gained(t, entering + x, leaving + x, offset, kind, channels));
         return;
     }
     for (int32_t x = 0; x < count; x += LANES32) {
@@ -219,13 +262,15 @@ VISUM_INLINE void add_candidates(const tile *t, totals *sums, vs32 weight, const
 {
     VISUM_UNROLL
     for (int c = 0; c < channels; c++) {
-        const vs32 value = vs32_load(candidate + c * t->plane_size);
+        const vs32 value = vs32_load(candidate + (kind == SQUARES_32 ? c / 2 : c) * t->plane_size);
         if (kind == FLOATS) {
             const vf32 difference = (vf32)value - (vf32)vs32_load(own + c * t->plane_size);
             const vf32 term = (vf32)((vs32)((vf32)weight * difference) & (weight > 0));
             sums->low[c] = (vs32)((vf32)sums->low[c] + term);
         } else if (kind == MAGNITUDES_64) {
             add_products_64(sums, c, weight, value);
+        } else if (kind == SQUARES_32) {
+            sums->low[c] += weight * (c % 2 ? value >> 16 : value & 0xffff);
         } else {
             sums->low[c] += weight * value;
         }
@@ -297,7 +342,7 @@ VISUM_INLINE void add_other_frames(const tile *t, const tile *shared, arithmetic
     const int64_t other = channels * t->plane_size;
     for (int32_t i = 0; i < t->pass.other_frames; i++) {
         load_samples(shared, t->samples + other, &shared->pass.frames,
-                     nlmeans_other_frame(&t->pass, i));
+                     nlmeans_other_frame(&t->pass, i), kind);
         for (int32_t dy = -s; dy <= s; dy++) {
             for (int32_t y = 0; y < t->height; y++) {
                 measure_row(t, y, -s, other + dy * t->pitch, y > 0, kind, channels);
@@ -401,7 +446,7 @@ void VISUM_SIMD(visum_nlmeans_tile)(const void *context, int64_t index, int work
                             : t.pass.type == VISUM_U16 ? MAGNITUDES_64
                             : t.pass.l1                ? MAGNITUDES_32
                                                        : SQUARES_32;
-    load_samples(&t, t.samples, &t.pass.src, t.image);
+    load_samples(&t, t.samples, &t.pass.src, t.image, kind);
     /* Lanes past the end of a line read these, and must give an index within the table. */
     memset(t.columns, 0, (size_t)(t.weights - t.columns) * sizeof *t.columns);
     switch (kind) {
