@@ -75,6 +75,8 @@ void measure_cpu(measurements *to, workload *work, const method *how, bool timed
         to->flow_error = flow_error(work->host.outputs);
     to->cpu_is_right = matches_reference(work, cpu, how);
     if (timed) {
+        /* The stream's scratch grew after the first call, and this one maps its pages. */
+        run_workload(work, cpu, &work->host);
         rotation ring = rotation_create(work, cpu, rotation_count(how, work->bytes));
         to->cpu_one = time_threads(to, &ring, how, 1);
         to->cpu_all = time_threads(to, &ring, how, 0);
