@@ -54,6 +54,12 @@ def torch_weighted(inputs: Arrays, out: Array, options: Options) -> Array:
     return total.round().clamp(0, 255).byte()
 
 
+def opencv_sqrt(inputs: Arrays, out: Array, options: Options) -> Array:
+    if inputs[0].dtype not in (np.float32, np.float64):  # with others, it overruns its result
+        raise TypeError("it takes only f32 and f64")
+    return cv2.sqrt(inputs[0], out)
+
+
 def opencv_threshold(inputs: Arrays, out: Array, options: Options) -> Array:
     kind = cv2.THRESH_BINARY | (cv2.THRESH_OTSU if options["method"] == "otsu" else 0)
     return cv2.threshold(inputs[0], options["threshold"], options["max_value"], kind, out)[1]
@@ -64,10 +70,11 @@ def opencv_normalize(inputs: Arrays, out: Array, options: Options) -> Array:
     return cv2.normalize(inputs[0], out, options["alpha"], options["beta"], kind)
 
 
-SAME_NAME = "add subtract multiply absdiff sqrt exp log bitwise_and bitwise_or bitwise_xor"
+SAME_NAME = "add subtract multiply absdiff exp log bitwise_and bitwise_or bitwise_xor"
 
 # OpenCV's weighted sums and scalings may round the other way; its angles are good to 0.3 degrees.
 OPENCV = {name: plain(name) for name in [*SAME_NAME.split(), "bitwise_not", "magnitude"]} | {
+    "sqrt": single(opencv_sqrt),
     "minimum": plain("min"),
     "maximum": plain("max"),
     "add_weighted": single(opencv_weighted, same_result=False),

@@ -85,7 +85,7 @@ void require(visum_status status);
 visum_image input_shape(const workload *work, int index, int64_t width, int64_t height,
                         int64_t batch);
 
-/* False, with a message, if the row needs a cascade that is not installed. */
+/* False, with a message, if the operation refuses the type or the shape, or lacks its cascade. */
 bool workload_create(workload *work, const visum_op_def *op, visum_bench_case spec,
                      const visum_image *photo);
 void workload_destroy(workload *work);

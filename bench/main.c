@@ -185,17 +185,20 @@ int main(int count, char **arguments)
     inputs_and_devices with = {load_photo(chosen.photo), &cpu, device.gpu >= 0 ? &device : NULL};
 
     int rows = 0;
-    bool all_right = true;
+    bool any_chosen = false, all_right = true;
     visum_expression *expression = NULL;
     const visum_bench_case *spec = NULL;
     const visum_op_def *op = NULL;
     for (int i = 0; (op = find_rows(i, &spec, &expression)); i++) {
-        for (; spec && spec->label; spec++)
-            if (is_chosen(&chosen, &op->info, spec))
-                all_right &= run_row(&chosen, op, adjust_case(&chosen, *spec), &with, &rows);
+        for (; spec && spec->label; spec++) {
+            if (!is_chosen(&chosen, &op->info, spec))
+                continue;
+            any_chosen = true;
+            all_right &= run_row(&chosen, op, adjust_case(&chosen, *spec), &with, &rows);
+        }
     }
     require(visum_image_free(&with.photo));
-    if (!rows)
+    if (!any_chosen)
         refuse("no row's name contains", chosen.filters[0]);
-    return all_right ? EXIT_SUCCESS : EXIT_FAILURE;
+    return rows && all_right ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -98,11 +98,12 @@ def find_peers(machine: Record, skipped: list[str]) -> dict[str, str]:
 
 def add_opencv(row: Row, case: Case, method: Method, threads: int) -> None:
     peer = peers.OPENCV.get(row.own["operation"])
-    if not peer or not row.own["cpu_one"]:
+    # OpenCV only stores f16, and some of its functions crash on it.
+    if not peer or not row.own["cpu_one"] or row.own["inputs"][0]["type"] == "f16":
         return
     try:
         timings = time_opencv(peer, case, method, threads)
-    except (peers.cv2.error, RuntimeError) as error:
+    except (peers.cv2.error, RuntimeError, TypeError, ValueError) as error:
         print(f"OpenCV refused {row.name}: {getattr(error, 'err', error)}", file=sys.stderr)
         return
     row.peers.update(zip(CPU_PEERS.values(), timings, strict=True))

@@ -107,6 +107,14 @@ static void paint_input(const workload *work, int index, const visum_image *phot
     }
 }
 
+static bool takes_inputs(const workload *work)
+{
+    const visum_image *inputs[VISUM_MAX_OPERANDS];
+    visum_image shapes[VISUM_MAX_OPERANDS];
+    point_at(inputs, work->host.inputs);
+    return visum_op_shapes(&work->op->info, inputs, &work->options.options, shapes) >= 0;
+}
+
 bool workload_create(workload *work, const visum_op_def *op, visum_bench_case spec,
                      const visum_image *photo)
 {
@@ -124,8 +132,12 @@ bool workload_create(workload *work, const visum_op_def *op, visum_bench_case sp
         const visum_image shape = input_shape(work, i, spec.width, spec.height, spec.batch);
         require(visum_image_alloc(&work->host.inputs[i], NULL, shape.type, shape.width,
                                   shape.height, shape.channels, shape.batch));
-        paint_input(work, i, photo);
     }
+    if (!takes_inputs(work))
+        return false;
+    for (int i = 0; i < op->info.input_count; i++)
+        if (work->host.inputs[i].data)
+            paint_input(work, i, photo);
     allocate_outputs(work, &work->host);
     work->scale = largest_magnitude(&work->host.inputs[0]);
     for (int i = 0; i < VISUM_MAX_OPERANDS; i++)

@@ -42,6 +42,24 @@ def test_every_row_is_right_and_opencv_agrees(build_dir):
     assert len(flows) == sum("optical_flow" in row for row in times) > 0
 
 
+@pytest.mark.parametrize(
+    "change", [("--type", "u16"), ("--type", "f16"), ("--type", "f32"), ("--shape", "40x24x2x3")]
+)
+def test_a_run_goes_on_past_what_refuses_its_type_or_shape(build_dir, change):
+    arguments = (*SMALL, "--device", "cpu", *change)
+    result = execute(sys.executable, BENCH / "run.py", *arguments, VISUM_BUILD=str(build_dir))
+    assert result.returncode == 0, result.stderr
+    assert "skipped a row: nlmeans_color" in result.stderr
+    assert "| merge: 3 channels" in result.stdout
+
+
+def test_a_run_whose_every_row_is_refused_fails(build_dir):
+    arguments = (*SMALL, "--device", "cpu", "--type", "f32", "nlmeans_color")
+    result = execute(build_dir / "bin/visum-bench", *arguments)
+    assert result.returncode
+    assert "it must be u8" in result.stderr and "no row's name" not in result.stderr
+
+
 def test_floats_outside_a_mask_do_not_count_as_wrong(build_dir):
     arguments = (*SMALL, "--device", "cpu", "--type", "f32", "--json", "copy_masked")
     result = execute(build_dir / "bin/visum-bench", *arguments)
