@@ -110,6 +110,24 @@ def test_gray_results_are_opencvs(device, dtype):
     np.testing.assert_array_equal(visum.reduce(image, device=device), expected)
 
 
+@pytest.mark.parametrize("channels", [1, 3, 4, 5])
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4", "f8"])
+def test_a_mask_of_regions_leaves_out_extremes_that_recur_in_it(device, dtype, channels):
+    random = np.random.default_rng(0)
+    image = random.integers(10, 200, (6, 1500, channels)).astype(dtype)
+    mask = random.choice(np.array([1, 2, 128, 255], "u1"), image.shape[:2])
+    mask[:2], mask[:, :333], mask[4, 900] = 0, 0, 0
+    image[mask == 0] = np.where(random.random(((mask == 0).sum(), 1)) < 0.5, 0, 255)
+    image[3, 700], image[4, 901] = 0, 255
+    given = {"mask": mask, "layout": "hwc", "device": device}
+    least, greatest, least_at, greatest_at = visum.min_max(image, **given)
+    assert set(np.ravel(least)) == {0} and set(np.ravel(greatest)) == {255}
+    assert np.reshape(least_at, (-1, 2)).tolist() == [[700, 3]] * channels
+    assert np.reshape(greatest_at, (-1, 2)).tolist() == [[901, 4]] * channels
+    expected = image[mask != 0].sum(axis=0, dtype="f8")
+    assert np.ravel(visum.sum(image, **given)).tolist() == expected.tolist()
+
+
 def test_a_long_sum_of_floats_keeps_double_precision(device):
     values = np.random.default_rng(0).random((300, 1000))
     assert visum.sum(values, device=device)[0] == pytest.approx(math.fsum(values.flat), rel=1e-15)

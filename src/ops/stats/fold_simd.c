@@ -358,15 +358,17 @@ void VISUM_SIMD(visum_fold_span)(const fold_task *task, pixel_span span, void *w
 
 /* Searching. */
 
-VISUM_INLINE int64_t skip_unequal(const uint8_t *bytes, int64_t at, int64_t end, vu8 wanted,
-                                  vu8 compared, int size)
+/* `mask` is NULL, or has a byte for each lane. */
+VISUM_INLINE int64_t skip_unequal(const uint8_t *bytes, const uint8_t *mask, int64_t at,
+                                  int64_t end, vu8 wanted, vu8 compared, int size)
 {
     const int64_t piece = (int64_t)SEARCH_VECTORS * VECTOR_BYTES;
     for (; at + piece <= end; at += piece) {
         vu64 hits = {0};
         VISUM_UNROLL
         for (int64_t i = 0; i < piece; i += VECTOR_BYTES)
-            hits |= (vu64)equal_lanes(vu8_load(bytes + at + i) & compared, wanted, size);
+            hits |= (vu64)equal_lanes(vu8_load(bytes + at + i) & compared, wanted, size) &
+                    ~(mask ? (vu64)dropped_lanes(mask + (at + i) / size, size) : (vu64){0});
         uint64_t any = 0;
         for (int i = 0; i < LANES64; i++)
             any |= hits[i];
@@ -383,8 +385,9 @@ VISUM_INLINE int64_t search_run(pixel_run run, int64_t channels, int64_t channel
 {
     const int64_t pixel_bytes = channels * size, end = run.count * pixel_bytes;
     const int64_t piece_pixels = visum_div_up((int64_t)SEARCH_VECTORS * VECTOR_BYTES, pixel_bytes);
+    const uint8_t *lane_mask = channels == 1 && size < 8 ? run.mask : NULL;
     for (int64_t x = 0; x < run.count;) {
-        x = skip_unequal(run.pixels, x * pixel_bytes, end, splat_bits(wanted, size),
+        x = skip_unequal(run.pixels, lane_mask, x * pixel_bytes, end, splat_bits(wanted, size),
                          splat_bits(compared, size), size) /
             pixel_bytes;
         for (const int64_t stop = visum_min(x + piece_pixels, run.count); x < stop; x++) {

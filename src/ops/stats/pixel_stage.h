@@ -66,37 +66,75 @@ VISUM_INLINE int64_t stage_vectors(pixel_stage *to, const uint8_t *pixels, const
     return taken;
 }
 
-/* Stages only the pixels that count. Each is copied regardless, which spares a branch. */
-VISUM_INLINE void stage_counted(pixel_stage *to, const uint8_t *pixels, const uint8_t *mask,
-                                int64_t count, int64_t size)
+/* Returns how many pixels counted. Each is copied regardless, which spares a branch. */
+VISUM_INLINE int64_t copy_counted(uint8_t *stage, const uint8_t *pixels, const uint8_t *mask,
+                                  int64_t count, int64_t size)
 {
-    uint8_t *stage = to->pixels + to->staged * size;
     int64_t kept = 0;
     for (int64_t x = 0; x < count; x++) {
         memcpy(stage + kept * size, pixels + x * size, (size_t)size);
         kept += mask[x] != 0;
     }
+    return kept;
+}
+
+enum { MASK_BLOCK = 32 };
+
+/* Most masks are regions, so in most blocks either all pixels count or none does. */
+VISUM_INLINE int64_t copy_counted_block(uint8_t *stage, const uint8_t *pixels, const uint8_t *mask,
+                                        int64_t size)
+{
+    const uint64_t ones = UINT64_MAX / 255;
+    uint64_t any = 0, zeros = 0;
+    VISUM_UNROLL
+    for (int i = 0; i < MASK_BLOCK; i += 8) {
+        uint64_t word;
+        memcpy(&word, mask + i, sizeof word);
+        any |= word;
+        zeros |= (word - ones) & ~word & ones << 7;
+    }
+    if (zeros)
+        return any ? copy_counted(stage, pixels, mask, MASK_BLOCK, size) : 0;
+    memcpy(stage, pixels, (size_t)(MASK_BLOCK * size));
+    return MASK_BLOCK;
+}
+
+/* Stages only the pixels that count. */
+VISUM_INLINE void stage_counted(pixel_stage *to, const uint8_t *pixels, const uint8_t *mask,
+                                int64_t count, int64_t size)
+{
+    uint8_t *stage = to->pixels + to->staged * size;
+    int64_t kept = 0, x = 0;
+    for (; x + MASK_BLOCK <= count; x += MASK_BLOCK)
+        kept += copy_counted_block(stage + kept * size, pixels + x * size, mask + x, size);
+    kept += copy_counted(stage + kept * size, pixels + x * size, mask + x, count - x, size);
     to->staged += kept;
     to->count += kept;
 }
 
-static inline void stage_masked(pixel_stage *to, const uint8_t *pixels, const uint8_t *mask,
+static inline void stage_pixels(pixel_stage *to, const uint8_t *pixels, const uint8_t *mask,
                                 int64_t count)
 {
-    const int64_t size = to->pixel_bytes;
-    int64_t done = 0;
-    switch (size) {
-    case 1: done = stage_vectors(to, pixels, mask, count, 1); break;
-    case 2: done = stage_vectors(to, pixels, mask, count, 2); break;
-    case 4: done = stage_vectors(to, pixels, mask, count, 4); break;
-    case 3: stage_counted(to, pixels, mask, count, 3); return;
-    case 6: stage_counted(to, pixels, mask, count, 6); return;
-    case 8: stage_counted(to, pixels, mask, count, 8); return;
-    case 12: stage_counted(to, pixels, mask, count, 12); return;
-    case 16: stage_counted(to, pixels, mask, count, 16); return;
-    default: break;
+    switch (to->pixel_bytes) {
+    case 3: stage_counted(to, pixels, mask, count, 3); break;
+    case 6: stage_counted(to, pixels, mask, count, 6); break;
+    case 8: stage_counted(to, pixels, mask, count, 8); break;
+    case 12: stage_counted(to, pixels, mask, count, 12); break;
+    case 16: stage_counted(to, pixels, mask, count, 16); break;
+    default: stage_counted(to, pixels, mask, count, to->pixel_bytes); break;
     }
-    stage_counted(to, pixels + done * size, mask + done, count - done, size);
+}
+
+/* Inlined, its loops would lack registers. */
+__attribute__((noinline)) static void stage_masked(pixel_stage *to, const uint8_t *pixels,
+                                                   const uint8_t *mask, int64_t count)
+{
+    const int64_t size = to->pixel_bytes;
+    const int64_t done = size == 1   ? stage_vectors(to, pixels, mask, count, 1)
+                         : size == 2 ? stage_vectors(to, pixels, mask, count, 2)
+                         : size == 4 ? stage_vectors(to, pixels, mask, count, 4)
+                                     : 0;
+    stage_pixels(to, pixels + done * size, mask + done, count - done);
 }
 
 /* Stages what there is room for, from pixel `first` of a run on. Returns how many pixels that took.
