@@ -236,6 +236,29 @@ VISUM_INLINE void sum_reals(const row_work *row, visum_type type)
     }
 }
 
+/* One channel has only one series of sums in a row, so this takes the next row beside it. */
+VISUM_INLINE void sum_real_row_pair(row_work upper, row_work lower, visum_type type)
+{
+    const int64_t ahead = 2 * (upper.out - upper.above), src_ahead = 2 * (lower.src - upper.src);
+    double sums[2] = {0};
+    int64_t i = 0;
+    for (; i + 8 <= upper.count; i += 8) {
+        prefetch_below(upper.out + i * 8, ahead);
+        prefetch_below(lower.out + i * 8, ahead);
+        prefetch_below(upper.src + i * visum_element_size(type), src_ahead);
+        prefetch_below(lower.src + i * visum_element_size(type), src_ahead);
+        VISUM_UNROLL
+        for (int64_t x = i; x < i + 8; x++) {
+            add_real(upper, x, &sums[0], type);
+            add_real(lower, x, &sums[1], type);
+        }
+    }
+    for (; i < upper.count; i++) {
+        add_real(upper, i, &sums[0], type);
+        add_real(lower, i, &sums[1], type);
+    }
+}
+
 static void sum_terms(const row_work *row)
 {
     switch (row->task->arithmetic) {
@@ -339,6 +362,25 @@ static void make_tilted(const integral_plan *plan, int64_t image, uint8_t *works
     }
 }
 
+/* The same, with its leading pixel of zeros written. */
+static row_work start_row(const integral_task *task, int64_t image, int64_t y)
+{
+    memset(visum_row(&task->table, image, y), 0, (size_t)table_pixel_size(task));
+    return row_at(task, image, y);
+}
+
+/* Returns the first row that it has left. */
+static int64_t make_row_pairs(const integral_task *task, int64_t image, int64_t y, int64_t end)
+{
+    if (task->channels != 1 || task->kind != VISUM_INTEGRAL_SUM)
+        return y;
+    for (; task->type == VISUM_F32 && y + 1 < end; y += 2)
+        sum_real_row_pair(start_row(task, image, y), start_row(task, image, y + 1), VISUM_F32);
+    for (; task->type == VISUM_F64 && y + 1 < end; y += 2)
+        sum_real_row_pair(start_row(task, image, y), start_row(task, image, y + 1), VISUM_F64);
+    return y;
+}
+
 static void make_band(const integral_plan *plan, int64_t image, int64_t band, uint8_t *workspace)
 {
     const integral_task *task = &plan->task;
@@ -355,9 +397,9 @@ static void make_band(const integral_plan *plan, int64_t image, int64_t band, ui
         row.above = (uint8_t *)memset(workspace, 0, (size_t)(task->table.width * pixel)) + pixel;
         sum_terms(&row);
     }
-    for (int64_t y = top + 1; y < visum_min(top + plan->band_rows, task->table.height); y++) {
-        row_work row = row_at(task, image, y);
-        memset(row.out - pixel, 0, (size_t)pixel);
+    const int64_t end = visum_min(top + plan->band_rows, task->table.height);
+    for (int64_t y = make_row_pairs(task, image, top + 1, end); y < end; y++) {
+        row_work row = start_row(task, image, y);
         make_upright_row(&row, workspace);
     }
 }
