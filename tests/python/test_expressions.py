@@ -88,7 +88,14 @@ def test_shortcuts_of_the_cpu_give_the_bytes_of_the_reference():
     pairs = np.reshape(np.meshgrid(SPECIAL, SPECIAL), (2, -1))
     with np.errstate(all="ignore"):
         a, b = np.hstack([any_bits, ordinary, ordinary * 1e15, pairs], dtype="f4")
-    for text in ("sin(a)", "cos(a)", "exp(a)", "log(a)", "a ** b", "atan2(a, b)", "hypot(a, b)"):
+    functions = ("sin(a)", "cos(a)", "exp(a)", "log(a)", "a ** b", "atan2(a, b)", "hypot(a, b)")
+    turns = ("+ select(a < 0, 2 * pi, 0)", "* (180 / pi) + select(a < 0, 360, 0)")
+    unlike_turns = (
+        *("+ select(b < 0, 2 * pi, 0)", "+ select(a <= 0, 2 * pi, 0)", "+ select(a < 0, 360, 0)"),
+        *("+ select(a < 1, 2 * pi, 0)", "+ select(a < 0, 2 * pi, 1)", "- select(a < 0, 2 * pi, 0)"),
+        *("+ select(a < 0, 2 * pi, -0.0)", "* 57 + select(a < 0, 360, 0)"),
+    )
+    for text in (*functions, *(f"atan2(a, b) {rest}" for rest in turns + unlike_turns)):
         given = {"a": a, "b": b} if "b" in text else {"a": a}
         result = visum.evaluate(text, **given, device="cpu")
         expected = visum.evaluate(text, **given, device="cpu:reference")

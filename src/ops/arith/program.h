@@ -66,6 +66,8 @@ typedef enum shortcut_kind {
     SHORTCUT_EXP,
     SHORTCUT_LOG,
     SHORTCUT_ATAN2,
+    SHORTCUT_RADIANS, /* that, from 0 to a whole turn */
+    SHORTCUT_DEGREES,
     SHORTCUT_HYPOT,
     SHORTCUT_SIN,
     SHORTCUT_COS,

@@ -6,6 +6,7 @@
 
 #include "core/memory.h"
 #include "ops/arith/builder.h"
+#include "ops/arith/turns.h"
 #include "ops/arith/u16_steps.h"
 
 /* Each step gets an array of its own here. chains.c shares memory among them. */
@@ -239,6 +240,8 @@ visum_status visum_schedule_program(program *code)
     planner p = {.code = code, .steps = visum_new(most * sizeof(step))};
     p.values = p.steps ? visum_new((size_t)code->node_count * sizeof *p.values) : NULL;
     if (p.values) {
+        for (value x = 0; x < code->node_count; x++)
+            mark_whole_turn(code->nodes, &code->nodes[x]);
         find_u16_steps(&p);
         mark_needed(&p);
         for (value x = 0; x < code->node_count; x++)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ops/arith/schedule.h"
+#include "ops/arith/turns.h"
 #include "simd/memory.h"
 
 VISUM_INLINE vf32 polynomial(vf32 x, const float *terms, int count)
@@ -69,6 +70,11 @@ VISUM_INLINE vf32 angle_of(vf32 y, vf32 x)
     return (vf32)((vs32)angle ^ ((vs32)y & INT32_MIN));
 }
 
+VISUM_INLINE vf32 within_turn(vf32 angle, vf32 y, float turn)
+{
+    return angle + (vf32)((y < 0) & (vs32)vf32_splat(turn));
+}
+
 VISUM_INLINE vf32 length_of(vf32 x, vf32 y)
 {
     const vf32 large = vf32_max(vf32_abs(x), vf32_abs(y));
@@ -83,10 +89,14 @@ VISUM_INLINE vf32 length_of(vf32 x, vf32 y)
 
 VISUM_INLINE vf32 apply(shortcut_kind kind, vf32 a, vf32 b)
 {
-    return kind == SHORTCUT_EXP     ? exponential(a)
-           : kind == SHORTCUT_LOG   ? logarithm(a)
-           : kind == SHORTCUT_ATAN2 ? angle_of(a, b)
-                                    : length_of(a, b);
+    switch (kind) {
+    case SHORTCUT_EXP: return exponential(a);
+    case SHORTCUT_LOG: return logarithm(a);
+    case SHORTCUT_ATAN2: return angle_of(a, b);
+    case SHORTCUT_RADIANS: return within_turn(angle_of(a, b), a, TURN_IN_RADIANS);
+    case SHORTCUT_DEGREES: return within_turn(angle_of(a, b) * DEGREES_IN_RADIAN, a, 360);
+    default: return length_of(a, b);
+    }
 }
 
 /* Several vectors at a time, since each is one long series of dependent steps. */
@@ -98,7 +108,7 @@ VISUM_INLINE void apply_to_all(shortcut_kind kind, float *result, const float *a
     int64_t i = 0;
     for (; i + STEP <= count; i += STEP) {
         prefetch_bytes((uintptr_t)(a + i), visum_prefetch_distance, STEP * sizeof *a);
-        if (kind == SHORTCUT_ATAN2 || kind == SHORTCUT_HYPOT)
+        if (kind != SHORTCUT_EXP && kind != SHORTCUT_LOG)
             prefetch_bytes((uintptr_t)(b + i), visum_prefetch_distance, STEP * sizeof *b);
         vf32 values[TOGETHER];
         VISUM_UNROLL
@@ -205,6 +215,8 @@ void VISUM_SIMD(visum_run_shortcut)(shortcut_kind kind, float *result, const flo
     case SHORTCUT_EXP: apply_to_all(SHORTCUT_EXP, result, a, a, count, streams); break;
     case SHORTCUT_LOG: apply_to_all(SHORTCUT_LOG, result, a, a, count, streams); break;
     case SHORTCUT_ATAN2: apply_to_all(SHORTCUT_ATAN2, result, a, b, count, streams); break;
+    case SHORTCUT_RADIANS: apply_to_all(SHORTCUT_RADIANS, result, a, b, count, streams); break;
+    case SHORTCUT_DEGREES: apply_to_all(SHORTCUT_DEGREES, result, a, b, count, streams); break;
     case SHORTCUT_SIN: sines(result, a, 0, count); break;
     case SHORTCUT_COS: sines(result, a, 1, count); break;
     case SHORTCUT_POW: powers(result, a, b, count); break;
