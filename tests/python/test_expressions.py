@@ -104,6 +104,16 @@ def test_shortcuts_of_the_cpu_give_the_bytes_of_the_reference():
         assert_same(result[numbers].view("u4"), expected[numbers].view("u4"))
 
 
+@pytest.mark.parametrize("limit", [0, 1, 200, 255, 256, -1, "c"])
+def test_a_bounded_sum_or_difference_of_bytes_is_exact(place, limit):
+    a, b = np.indices((256, 256), dtype="u1")
+    given = {"a": a, "b": b} | ({"c": a * 7 + b * 13} if limit == "c" else {})
+    text = f"s32(min(a + b, {limit})), s32(max(a - b, {limit}))"
+    lesser, greater = visum.evaluate(text, **given, device=place)
+    assert_same(lesser, np.minimum(a.astype("i4") + b, given.get(limit, limit)))
+    assert_same(greater, np.maximum(a.astype("i4") - b, given.get(limit, limit)))
+
+
 def test_channels_and_positions(place):
     image = picture(2, 5, 40, 3)
     swapped, bright, ramp = visum.evaluate(

@@ -133,9 +133,9 @@ static value simplify_extreme(builder *b, primitive op, value x, value y)
     const node first = b->nodes[x], second = b->nodes[y];
     if (first.high <= second.low || second.high <= first.low)
         return (first.high <= second.low) == (op == OP_MIN) ? x : y;
-    if (second.op != OP_CONSTANT || second.low != (op == OP_MIN ? 255 : 0))
+    if (!node_within(&second, 0, 255))
         return -1;
-    if (op == OP_MIN && first.op == OP_MULTIPLY &&
+    if (op == OP_MIN && second.op == OP_CONSTANT && second.low == 255 && first.op == OP_MULTIPLY &&
         node_within(&b->nodes[first.operands[0]], 0, 255) && b->nodes[first.operands[1]].low >= 0) {
         const value factor = b->nodes[first.operands[1]].high <= 255
                                  ? first.operands[1]
@@ -144,9 +144,12 @@ static value simplify_extreme(builder *b, primitive op, value x, value y)
     }
     if (!is_on_bytes(b, &first, op == OP_MIN ? OP_ADD : OP_SUBTRACT))
         return -1;
-    return visum_build(b, (node){op == OP_MIN ? OP_ADD_BYTES : OP_SUBTRACT_BYTES,
-                                 WHOLE,
-                                 {first.operands[0], first.operands[1]}});
+    /* What the saturation cuts off would have lost against any byte. */
+    const value saturated = visum_build(b, (node){op == OP_MIN ? OP_ADD_BYTES : OP_SUBTRACT_BYTES,
+                                                  WHOLE,
+                                                  {first.operands[0], first.operands[1]}});
+    const bool is_end = second.low == second.high && second.low == (op == OP_MIN ? 255 : 0);
+    return is_end ? saturated : visum_build(b, (node){op, WHOLE, {saturated, y}});
 }
 
 value visum_build_binary(builder *b, primitive op, value x, value y)
