@@ -90,6 +90,8 @@ def time_by_clock(peer: Peer, case: Case, slots: list[Slot], method: Method) -> 
 
 def time_opencv(peer: Peer, case: Case, method: Method, threads: int) -> list[Timing]:
     """At one thread and at `threads`."""
+    if case.inputs[0].dtype == np.float16:
+        raise TypeError("some of its functions crash on f16")
     slots = rotation(case, method, np.copy)
     timings = []
     for count in (threads, 1):  # in this order, the long call does not also build OpenCV's tables

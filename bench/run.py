@@ -25,6 +25,7 @@ from peer_timing import Case, Method, Timing, time_compiled, time_eager, time_op
 Record = dict[str, Any]  # a line of visum-bench's output; times are microseconds, or 0
 GPU_PEERS = ("NPP", "torch", "compiled")
 CPU_PEERS = {"cpu_one": "OpenCV at one thread", "cpu_all": "OpenCV"}
+REFUSALS = (RuntimeError, TypeError, ValueError)  # of a type or a shape, by a peer
 TIE = 1.05
 START = time.monotonic()
 
@@ -98,12 +99,11 @@ def find_peers(machine: Record, skipped: list[str]) -> dict[str, str]:
 
 def add_opencv(row: Row, case: Case, method: Method, threads: int) -> None:
     peer = peers.OPENCV.get(row.own["operation"])
-    # OpenCV only stores f16, and some of its functions crash on it.
-    if not peer or not row.own["cpu_one"] or row.own["inputs"][0]["type"] == "f16":
+    if not peer or not row.own["cpu_one"]:
         return
     try:
         timings = time_opencv(peer, case, method, threads)
-    except (peers.cv2.error, RuntimeError, TypeError, ValueError) as error:
+    except (peers.cv2.error, *REFUSALS) as error:
         print(f"OpenCV refused {row.name}: {getattr(error, 'err', error)}", file=sys.stderr)
         return
     row.peers.update(zip(CPU_PEERS.values(), timings, strict=True))
@@ -117,7 +117,7 @@ def add_torch(row: Row, case: Case, method: Method, compiles: bool) -> None:
         row.peers["torch"] = time_eager(peer, case, method)
         if compiles and not peer.takes_batch:
             row.peers["compiled"] = time_compiled(peer, case, method)
-    except (ImportError, RuntimeError) as error:
+    except (ImportError, *REFUSALS) as error:
         print(f"PyTorch refused {row.name}: {str(error).splitlines()[0]}", file=sys.stderr)
 
 

@@ -50,6 +50,7 @@ def test_a_run_goes_on_past_what_refuses_its_type_or_shape(build_dir, change):
     result = execute(sys.executable, BENCH / "run.py", *arguments, VISUM_BUILD=str(build_dir))
     assert result.returncode == 0, result.stderr
     assert "skipped a row: nlmeans_color" in result.stderr
+    assert "OpenCV refused" in result.stderr
     assert "| merge: 3 channels" in result.stdout
 
 
