@@ -135,7 +135,8 @@ static value simplify_extreme(builder *b, primitive op, value x, value y)
         return (first.high <= second.low) == (op == OP_MIN) ? x : y;
     if (!node_within(&second, 0, 255))
         return -1;
-    if (op == OP_MIN && second.op == OP_CONSTANT && second.low == 255 && first.op == OP_MULTIPLY &&
+    const bool is_end = op == OP_MIN ? second.low == 255 : second.high == 0;
+    if (op == OP_MIN && is_end && first.op == OP_MULTIPLY &&
         node_within(&b->nodes[first.operands[0]], 0, 255) && b->nodes[first.operands[1]].low >= 0) {
         const value factor = b->nodes[first.operands[1]].high <= 255
                                  ? first.operands[1]
@@ -148,7 +149,6 @@ static value simplify_extreme(builder *b, primitive op, value x, value y)
     const value saturated = visum_build(b, (node){op == OP_MIN ? OP_ADD_BYTES : OP_SUBTRACT_BYTES,
                                                   WHOLE,
                                                   {first.operands[0], first.operands[1]}});
-    const bool is_end = second.low == second.high && second.low == (op == OP_MIN ? 255 : 0);
     return is_end ? saturated : visum_build(b, (node){op, WHOLE, {saturated, y}});
 }
 

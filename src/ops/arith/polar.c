@@ -13,6 +13,7 @@ static const visum_option angle_options[] = {
      .choices = units},
 };
 
+/* turns.h knows these forms; the CPU is slower on others. */
 #define RADIANS "atan2(b, a) + select(b < 0, 2 * pi, 0)"
 #define DEGREES "atan2(b, a) * (180 / pi) + select(b < 0, 360, 0)"
 
