@@ -55,6 +55,9 @@ void paint_video_frame(const visum_image *image, const visum_image *photo, uint6
 /* The same, as 255 where that is bright and 0 elsewhere. */
 void paint_mask(const visum_image *mask, const visum_image *photo, uint64_t seed);
 
+/* The integral image of such a photograph in u8, or of its squares. */
+void paint_integral(const visum_image *table, const visum_image *photo, visum_integral_kind kind);
+
 /* The x (axis 0) or the y of a lens's barrel distortion. */
 void paint_map(const visum_image *map, int axis);
 

@@ -100,6 +100,22 @@ void paint_mask(const visum_image *mask, const visum_image *photo, uint64_t seed
         }
 }
 
+void paint_integral(const visum_image *table, const visum_image *photo, visum_integral_kind kind)
+{
+    visum_stream *cpu = NULL;
+    visum_image image;
+    require(visum_stream_create(&cpu, "cpu"));
+    require(visum_image_alloc(&image, NULL, VISUM_U8, table->width - 1, table->height - 1,
+                              table->channels, table->batch));
+    paint_photo(&image, photo, 0);
+    visum_integral_options options = visum_integral_defaults();
+    options.kind = kind;
+    options.dtype = table->type;
+    require(visum_integral(cpu, &image, table, &options));
+    require(visum_image_free(&image));
+    visum_stream_destroy(cpu);
+}
+
 void paint_map(const visum_image *map, int axis)
 {
     const double centre[] = {(double)map->width / 2, (double)map->height / 2};

@@ -100,7 +100,9 @@ static void paint_input(const workload *work, int index, const visum_image *phot
     case VISUM_OPERAND_FLOW: paint_flow(input); break;
     case VISUM_OPERAND_POINTS: paint_points(input, work->host.inputs); break;
     default:
-        if (work->spec.moves && index)
+        if (&work->op->info == visum_op_find("rect_stddev"))
+            paint_integral(input, photo, index ? VISUM_INTEGRAL_SQUARES : VISUM_INTEGRAL_SUM);
+        else if (work->spec.moves && index)
             paint_frames(work->host.inputs, input, photo);
         else
             (work->spec.moves ? paint_video_frame : paint_photo)(input, photo, (uint64_t)index);
