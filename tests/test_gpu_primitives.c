@@ -69,11 +69,13 @@ static void check_exchanges(int index)
     const probe_thread *self = &memory.threads[index], *warp = self - index % 32;
     const probe_thread *partner = &warp[(thread + thread / 32) % 32];
     uint32_t ballot = 0, sum32 = 0;
-    uint64_t sum64 = 0;
+    uint64_t sum64 = 0, largest = 0;
     for (int lane = 0; lane < 32; lane++) {
         ballot |= (uint32_t)(warp[lane].a < warp[lane].b) << lane;
         sum32 += warp[lane].a;
         sum64 += (uint64_t)warp[lane].a * warp[lane].b;
+        const uint64_t word = (uint64_t)(warp[lane].a & 0x80000003) << 32 | warp[lane].b;
+        largest = word > largest ? word : largest;
     }
     check_dots(self);
     assert_int_equal(self->neighbour, self[PROBE_THREADS - 1 - 2 * thread].a);
@@ -82,6 +84,7 @@ static void check_exchanges(int index)
     assert_int_equal(self->ballot, ballot);
     assert_int_equal(self->sum32, sum32);
     assert_int_equal(self->sum64, sum64);
+    assert_int_equal(self->largest, largest);
 }
 
 static void every_primitive_gives_what_scalar_code_does(void **state)

@@ -162,6 +162,8 @@ static void norms_neither_overflow_nor_vanish(void **state)
     check_norms(on, constant(on, VISUM_F64, 16, 16, -0x1p900), NULL, 0x1p908, 0x1p904, 0x1p900);
     check_norms(on, constant(on, VISUM_F64, 16, 16, 0x1p-900), NULL, 0x1p-892, 0x1p-896, 0x1p-900);
     check_norms(on, repeating(on, VISUM_F32, 99, 9, (float[]){1, NAN, 5}, 3), NULL, NAN, NAN, NAN);
+    check_norms(on, repeating(on, VISUM_F32, 20, 20, (float[]){3, -4}, 2), NULL, 1400, sqrt(5000),
+                4);
     static const visum_type types[] = {VISUM_S8, VISUM_S16, VISUM_S32};
     for (int i = 0; i < VISUM_COUNT(types); i++) {
         const double span = ldexp(1, 8 << i) - 1;

@@ -56,6 +56,13 @@ VISUM_INLINE uint64_t visum_warp_sum64(uint64_t value)
     return value;
 }
 
+/* The largest, likewise. */
+VISUM_INLINE uint64_t visum_warp_max64(uint64_t value)
+{
+    const uint32_t own = (uint32_t)(value >> 32), high = visum_warp_max32(own);
+    return (uint64_t)high << 32 | visum_warp_max32(own == high ? (uint32_t)value : 0);
+}
+
 /* The 16 bytes of a row of `size` bytes from `offset` on, at any alignment, with zeros past its
  * end. No byte outside the row is read. The launch must not write the row. */
 VISUM_INLINE visum_words4 visum_load16_within(const uint8_t *row, int64_t offset, int64_t size)

@@ -59,7 +59,7 @@ VISUM_INLINE void visum_keep_order(void)
     asm volatile("{ .reg .b32 lanes; activemask.b32 lanes; bar.warp.sync lanes; }" ::: "memory");
 }
 
-/* These four are for all 32 threads of a warp together. */
+/* These five are for all 32 threads of a warp together. */
 
 VISUM_INLINE void visum_warp_barrier(void)
 {
@@ -76,6 +76,21 @@ VISUM_INLINE uint32_t visum_shuffle(uint32_t value, int32_t lane)
 VISUM_INLINE uint32_t visum_shuffle_xor(uint32_t value, int32_t lanes)
 {
     asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(value) : "r"(lanes));
+    return value;
+}
+
+/* The largest value of all the lanes. See cuda/retarget.c for the comment. */
+VISUM_INLINE uint32_t visum_warp_max32(uint32_t value)
+{
+    asm volatile("{ .reg .b32 other;\n"
+                 "//sm_90 redux.sync.max.u32 %0, %0, 0xffffffff; bra done;\n"
+                 "shfl.sync.bfly.b32 other, %0, 16, 31, 0xffffffff; max.u32 %0, %0, other;\n"
+                 "shfl.sync.bfly.b32 other, %0, 8, 31, 0xffffffff; max.u32 %0, %0, other;\n"
+                 "shfl.sync.bfly.b32 other, %0, 4, 31, 0xffffffff; max.u32 %0, %0, other;\n"
+                 "shfl.sync.bfly.b32 other, %0, 2, 31, 0xffffffff; max.u32 %0, %0, other;\n"
+                 "shfl.sync.bfly.b32 other, %0, 1, 31, 0xffffffff; max.u32 %0, %0, other;\n"
+                 "done: }"
+                 : "+r"(value));
     return value;
 }
 

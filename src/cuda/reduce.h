@@ -21,18 +21,19 @@ VISUM_INLINE uint64_t visum_merge_words(uint64_t a, uint64_t b, visum_merge_kind
                                        : visum_add_words(a, b, kind == VISUM_MERGE_REALS);
 }
 
-/* Sums of several values over a block. Each thread puts its values in `table`, which is shared
+/* Merging several values over a block. Each thread puts its values in `table`, which is shared
  * memory of one word for each thread and value. */
 VISUM_INLINE void visum_block_put(uint64_t *table, int32_t index, uint64_t value)
 {
     table[index * visum_block_threads() + visum_thread()] = value;
 }
 
-/* Then this merges each of the first `count` values. It starts and ends with a barrier.
+/* Then this sums each of the first `count` values: integers, or if `real`, the bits of doubles. It
+ * starts and ends with a barrier.
  *
  * One warp sums each value. A shuffle tree in every warp would be slower, since all the warps come
  * here at once and share one shuffle unit. */
-VISUM_INLINE void visum_block_merge(uint64_t *table, int count, visum_merge_kind kind)
+VISUM_INLINE void visum_block_sums(uint64_t *table, int count, bool real)
 {
     const int32_t threads = visum_block_threads();
     visum_barrier();
@@ -41,23 +42,51 @@ VISUM_INLINE void visum_block_merge(uint64_t *table, int count, visum_merge_kind
         uint64_t *row = table + (int64_t)i * threads;
         uint64_t sum = 0;
         for (int32_t warp = 0; warp < threads >> 5; warp++)
-            sum = visum_merge_words(sum, row[32 * warp + visum_lane()], kind);
+            sum = visum_add_words(sum, row[32 * warp + visum_lane()], real);
         VISUM_UNROLL
         for (int lanes = 16; lanes; lanes /= 2)
-            sum = visum_merge_words(sum, visum_shuffle_xor64(sum, lanes), kind);
+            sum = visum_add_words(sum, visum_shuffle_xor64(sum, lanes), real);
         if (visum_lane() == 0)
             row[0] = sum;
     }
     visum_barrier();
 }
 
-/* The same for sums of integers, or if `real`, of the bits of doubles. */
-VISUM_INLINE void visum_block_sums(uint64_t *table, int count, bool real)
+/* Or this finds the largest of each. It ends with a barrier. */
+VISUM_INLINE void visum_block_maxima(uint64_t *table, int count)
 {
-    visum_block_merge(table, count, real ? VISUM_MERGE_REALS : VISUM_MERGE_INTEGERS);
+    const int32_t threads = visum_block_threads(), lane = visum_lane();
+    VISUM_NO_UNROLL
+    for (int32_t i = 0; i < count; i += 2) {
+        /* Two at a time, so that their waits overlap. */
+        uint64_t *own = table + (i * threads + visum_thread());
+        const uint64_t first = own[0], second = i + 1 < count ? own[threads] : 0;
+        own[0] = visum_warp_max64(first);
+        if (i + 1 < count)
+            own[threads] = visum_warp_max64(second);
+    }
+    visum_barrier();
+    VISUM_NO_UNROLL
+    for (int32_t i = visum_warp(); i < count; i += threads >> 5) {
+        uint64_t *row = table + (int64_t)i * threads;
+        /* Each of these words is another warp's, and lies in another bank. */
+        const uint64_t largest =
+            visum_warp_max64(lane < threads >> 5 ? row[33 * (int64_t)lane] : 0);
+        if (lane == 0)
+            row[0] = largest;
+    }
+    visum_barrier();
 }
 
-/* The sum of value `index`, afterwards. */
+VISUM_INLINE void visum_block_merge(uint64_t *table, int count, visum_merge_kind kind)
+{
+    if (kind == VISUM_MERGE_LARGEST)
+        visum_block_maxima(table, count);
+    else
+        visum_block_sums(table, count, kind == VISUM_MERGE_REALS);
+}
+
+/* The result for value `index`, afterwards. */
 VISUM_INLINE uint64_t visum_block_total(const uint64_t *table, int32_t index)
 {
     return table[(int64_t)index * visum_block_threads()];

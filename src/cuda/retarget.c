@@ -23,7 +23,7 @@ static const rewrite rewrites[] = {
               "setp.le.u32 is_small, blocks, few; @is_small griddepcontrol.launch_dependents; }\n"},
     /* The compiler may move a load of constant memory ahead of that wait. */
     {"ld.global.nc.", "ld.global."},
-    /* A primitive's newer instruction, which overwrites the result of its older ones. */
+    /* A primitive's newer instruction, which skips its older ones or overwrites their result. */
     {"//sm_90 ", ""}};
 
 static char *replace_all(const char *text, rewrite rule)

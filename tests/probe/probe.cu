@@ -16,6 +16,7 @@ VISUM_KERNEL(probe_primitives, probe_args, PROBE_THREADS, 1)
     visum_warp_barrier();
     self->sum32 = visum_warp_sum32(a);
     self->sum64 = visum_warp_sum64((uint64_t)a * b);
+    self->largest = visum_warp_max64((uint64_t)(a & 0x80000003) << 32 | b);
     self->dot = visum_dot4(a, b, c);
     self->mixed_dot = visum_dot4_mixed(a, b, c);
     self->pair_dots[0] = visum_dot2(a, b, c & 1, c);

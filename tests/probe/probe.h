@@ -10,7 +10,7 @@ enum { PROBE_THREADS = 96, PROBE_BLOCKS = 5, PROBE_ROW_BYTES = 61 };
 typedef struct probe_thread {
     uint32_t a, b, c;
     uint32_t neighbour, shuffled, ballot, sum32, dot, difference, permuted, funnelled, ticket;
-    uint64_t sum64, shuffled64;
+    uint64_t sum64, shuffled64, largest;
     int64_t product;
     uint32_t loaded[4], halves;
     uint32_t mixed_dot, pair_dots[3], rounded, saturated, swapped, replaced;

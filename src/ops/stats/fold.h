@@ -240,7 +240,7 @@ typedef struct fold_general_args {
 
 /* The kernels for 8-bit and 16-bit integers and f32, which read chunks. */
 
-enum { FOLD_PACKED_THREADS = 512, FOLD_PACKED_RESIDENT = 2 };
+enum { FOLD_PACKED_THREADS = 1024 }; /* on a multiprocessor, in one block or two */
 
 typedef struct fold_packed_args {
     chunk_plan plan;

@@ -13,7 +13,8 @@ FOR_SIZES(DECLARE_MODULE, min_max)
 FOR_SIZES(DECLARE_MODULE, norm)
 FOR_SIZES(DECLARE_MODULE, reduce)
 FOR_GENERAL(DECLARE_MODULE)
-extern const visum_module visum_module_min_max_8x3, visum_module_min_max_8x4;
+extern const visum_module visum_module_min_max_8x3, visum_module_min_max_8x4,
+    visum_module_min_max_16xn, visum_module_min_max_32xn;
 
 static bool has_packed_type(const fold_task *task)
 {
@@ -25,9 +26,12 @@ static const visum_module *packed_module(const fold_task *task)
     static const visum_module *const modules[][3] = {{FOR_SIZES(LIST_MODULE, sum)},
                                                      {FOR_SIZES(LIST_MODULE, min_max)},
                                                      {FOR_SIZES(LIST_MODULE, norm)}};
-    if (task->kind == FOLD_EXTREMES && task->format.size == 1 && task->channels > 1)
+    const int size = task->format.size;
+    if (task->kind != FOLD_EXTREMES || task->channels == 1)
+        return modules[visum_min(task->kind, FOLD_NONZERO)][size / 2];
+    if (size == 1)
         return task->channels == 3 ? &visum_module_min_max_8x3 : &visum_module_min_max_8x4;
-    return modules[visum_min(task->kind, FOLD_NONZERO)][task->format.size / 2];
+    return size == 2 ? &visum_module_min_max_16xn : &visum_module_min_max_32xn;
 }
 
 /* Whether the totals are sums of integers that are not negative and stay under 2^52. */
@@ -44,14 +48,18 @@ static bool launch_packed(visum_call *call, const fold_task *task)
     const int64_t images = fold_images(task);
     if (!has_packed_type(task) || task->channels > CHUNK_MAX_CHANNELS)
         return false;
+    /* Fewer parts are gathered sooner. Elsewhere a second block gains more, by hiding waits. */
+    const bool is_lone_search =
+        task->kind == FOLD_EXTREMES && images * task->channels == 1 && !task->mask.data;
+    const int resident = is_lone_search ? 1 : 2;
     const chunk_request request = {.src = task->src,
                                    .other = task->other,
                                    .mask = task->mask,
                                    .type = task->format.type,
                                    .channels = task->channels,
                                    .images = images,
-                                   .most_threads = FOLD_PACKED_THREADS,
-                                   .resident = FOLD_PACKED_RESIDENT};
+                                   .most_threads = FOLD_PACKED_THREADS / resident,
+                                   .resident = resident};
     fold_packed_args args = {.task = *task};
     int threads = 0;
     if (!visum_plan_chunks(call, &request, &args.plan, &threads, &args.task.parts))

@@ -108,7 +108,7 @@ VISUM_INLINE bool merge_words(uint64_t *word, const fold_packed_args *args, uint
     return (!atomically || visum_grid_sums(word, exchange, count, parts)) && visum_lane() < count;
 }
 
-VISUM_KERNEL(KERNEL, fold_packed_args, FOLD_PACKED_THREADS, FOLD_PACKED_RESIDENT)
+VISUM_KERNEL(KERNEL, fold_packed_args, FOLD_PACKED_THREADS, 1)
 {
     const int32_t results = SLOTS == 1 ? 1 : (int32_t)args.plan.channels;
     chunk_sink sink = {&args, empty_slots()};

@@ -28,10 +28,10 @@ VISUM_INLINE uint64_t edge_word(uint32_t bits, uint32_t other, uint32_t element,
 }
 
 #if BITS == 32
-/* A slot for each lane. It is NaN until it has a value. */
+/* A slot is NaN until it has a value. A place is a step times LANES, plus a lane. */
 typedef struct slots {
     float values[WORDS][SLOTS];
-    uint32_t steps[WORDS][SLOTS];
+    uint32_t places[WORDS][SLOTS];
 } slots;
 
 VISUM_INLINE slots empty_slots(void)
@@ -53,10 +53,11 @@ VISUM_INLINE void add_to_slots(slots *to, const chunk *from, uint32_t step, bool
         const bool counts = lane_counts(from, lane, plain) && value == value;
         VISUM_UNROLL
         for (int is_max = 0; is_max < WORDS; is_max++) {
-            const float best = to->values[is_max][lane];
-            const bool wins = counts && !(is_max ? value <= best : value >= best);
-            to->values[is_max][lane] = wins ? value : best;
-            to->steps[is_max][lane] = wins ? step : to->steps[is_max][lane];
+            float *best = &to->values[is_max][lane % SLOTS];
+            uint32_t *place = &to->places[is_max][lane % SLOTS];
+            const bool wins = counts && !(is_max ? value <= *best : value >= *best);
+            *best = wins ? value : *best;
+            *place = wins ? step * LANES + (uint32_t)lane : *place;
         }
     }
 }
@@ -64,8 +65,9 @@ VISUM_INLINE void add_to_slots(slots *to, const chunk *from, uint32_t step, bool
 VISUM_INLINE uint64_t slot_word(const slots *of, int slot, int is_max, chunk_walk walk,
                                 const fold_packed_args *args)
 {
+    const uint32_t place = of->places[is_max][slot];
     return edge_word(visum_float_bits(of->values[is_max][slot]), 0,
-                     walk.first + of->steps[is_max][slot] * args->plan.step + slot, is_max, args);
+                     walk.first + place / LANES * args->plan.step + place % LANES, is_max, args);
 }
 #else
 /* A tag is a key, complemented for the maximum, above 12 bits of step and 4 of lane. So the least
@@ -108,15 +110,19 @@ VISUM_INLINE void find_tags(uint32_t *tags, const chunk *from, int slot, bool pl
     tags[1] = (uint32_t)(0xfff - most) >> 4 << 16 | (~most & 15);
 }
 #else
-/* The tags of a slot, which is one lane, with no step yet. */
-VISUM_INLINE void find_tags(uint32_t *tags, const chunk *from, int lane, bool plain,
+/* The tags of a slot in one chunk, with no step yet. */
+VISUM_INLINE void find_tags(uint32_t *tags, const chunk *from, int slot, bool plain,
                             uint32_t sign_bits)
 {
-    const uint32_t tag = visum_permute(from->src.word[lane / 2] ^ sign_bits, (uint32_t)lane,
-                                       lane % 2 ? 0x3254 : 0x1054);
-    const uint32_t dropped = lane_counts(from, lane, plain) ? 0 : UINT32_MAX;
-    tags[0] = tag | dropped;
-    tags[1] = (tag ^ 0xffff0000) | dropped;
+    tags[0] = tags[1] = UINT32_MAX;
+    VISUM_UNROLL
+    for (int lane = slot; lane < LANES; lane += SLOTS) {
+        const uint32_t tag = visum_permute(from->src.word[lane / 2] ^ sign_bits, (uint32_t)lane,
+                                           lane % 2 ? 0x3254 : 0x1054);
+        const uint32_t dropped = lane_counts(from, lane, plain) ? 0 : UINT32_MAX;
+        tags[0] = lesser(tags[0], tag | dropped);
+        tags[1] = lesser(tags[1], (tag ^ 0xffff0000) | dropped);
+    }
 }
 #endif
 

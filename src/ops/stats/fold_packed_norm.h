@@ -82,6 +82,16 @@ VISUM_INLINE void add_words(slots *to, const chunk *from, bool plain, fold_kind 
     }
 }
 
+/* The largest of a chunk of f32. As integers, magnitudes keep their order, with NaN above all. */
+VISUM_INLINE uint32_t largest_magnitude(const chunk *of)
+{
+    int32_t largest = 0;
+    VISUM_UNROLL
+    for (int i = 0; i < 4; i++)
+        largest = visum_max32(largest, (int32_t)(of->src.word[i] & INT32_MAX));
+    return (uint32_t)largest;
+}
+
 VISUM_INLINE void add_to_slots(slots *to, const chunk *from, uint32_t step, bool plain,
                                const fold_packed_args *args)
 {
@@ -89,6 +99,8 @@ VISUM_INLINE void add_to_slots(slots *to, const chunk *from, uint32_t step, bool
     const fold_kind kind = args->task.kind;
     if (kind == FOLD_NONZERO)
         add_words(to, from, plain, FOLD_NONZERO, 0);
+    else if (kind == FOLD_INF && BITS == 32 && plain)
+        add_word(to, largest_magnitude(from), 0, FOLD_INF, 0);
     else if (kind == FOLD_INF)
         add_words(to, from, plain, FOLD_INF, args->plan.sign_bits);
     else

@@ -68,6 +68,14 @@ VISUM_INLINE uint32_t visum_shuffle_xor(uint32_t value, int32_t lanes)
     return visum_shuffle(value, visum_thread() ^ lanes);
 }
 
+VISUM_INLINE uint32_t visum_warp_max32(uint32_t value)
+{
+    const uint32_t *each = standin_warp_exchange(value);
+    for (int lane = 0; lane < 32; lane++)
+        value = each[lane] > value ? each[lane] : value;
+    return value;
+}
+
 VISUM_INLINE uint32_t visum_ballot(bool vote)
 {
     const uint32_t *each = standin_warp_exchange(vote);
