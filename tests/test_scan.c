@@ -220,6 +220,7 @@ static void work_that_is_shared_out_equals_the_reference(void **state)
         {"integral", "kind=squares dtype=u32", 300, 200, 2, 1, {VISUM_U16}},
         {"integral", "kind=tilted", 170, 400, 2, 2, {VISUM_F32}},
         {"rect_stddev", "size=24x20", 700, 250, 1, 1, {VISUM_S32, VISUM_F64}},
+        {"rect_stddev", "size=9x13", 300, 200, 1, 2, {VISUM_S32, VISUM_U32}},
         {"rect_stddev", "size=5x90 offset=0x3", 100, 150, 3, 2, {VISUM_S64, VISUM_U32}},
         {"compact", "", 1001, 403, 3, 1, {VISUM_U8, VISUM_U8}},
         {"compact", "capacity=70001", 1001, 303, 1, 2, {VISUM_F32, VISUM_U8}},

@@ -51,7 +51,7 @@ bool visum_call_wait(visum_call *call, const char *reason)
     return visum_call_live(call);
 }
 
-static visum_divisor make_divisor(int64_t value)
+visum_divisor visum_make_divisor(int64_t value)
 {
     const uint32_t shift =
         31 + (value > 1 ? 64 - (uint32_t)__builtin_clzll((uint64_t)value - 1) : 0);
@@ -65,8 +65,8 @@ int64_t visum_plan_grid(tile_grid *grid, int64_t columns, int64_t rows, visum_si
                   down = visum_div_up(rows, tile.height);
     *grid = (tile_grid){(uint32_t)across,
                         (uint32_t)down,
-                        make_divisor(across),
-                        make_divisor(down),
+                        visum_make_divisor(across),
+                        visum_make_divisor(down),
                         tile,
                         {(int32_t)(columns - (across - 1) * tile.width),
                          (int32_t)(rows - (down - 1) * tile.height)}};

@@ -128,6 +128,9 @@ typedef struct visum_grid {
     int64_t shared_bytes; /* at most gpu->shared_limit, which is at least 48 KB */
 } visum_grid;
 
+/* For visum_divide(), of a value from 1 to 2^31 - 1. */
+visum_divisor visum_make_divisor(int64_t value);
+
 /* Fills in a grid of tiles that cover `columns` by `rows` in each image. Returns how many. */
 int64_t visum_plan_grid(tile_grid *grid, int64_t columns, int64_t rows, visum_size tile,
                         int64_t batch);

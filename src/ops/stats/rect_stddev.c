@@ -61,15 +61,16 @@ static void rect_stddev_cpu(visum_call *call)
 static void rect_stddev_gpu(visum_call *call)
 {
     const rect_stddev_task task = task_of(call);
-    const int64_t stack_rows = RECT_STACK * task.height;
+    const bool narrow = visum_element_size(task.sums.type) == 4 && task.squares.type == VISUM_U32;
+    const int64_t stack_rows = (narrow ? RECT_TALL_STACK : RECT_STACK) * task.height;
     const int64_t stacks = task.dst.height / stack_rows * task.height +
                            visum_min(task.dst.height % stack_rows, task.height);
-    const int64_t threads = visum_min(visum_round_up(task.elements, 32), RECT_THREADS);
-    const int64_t across = visum_div_up(task.elements, threads);
-    const rect_stddev_args args = {task, (uint32_t)across, (uint32_t)stacks};
-    const bool narrow = visum_element_size(task.sums.type) == 4 && task.squares.type == VISUM_U32;
+    const int32_t threads = (int32_t)visum_min(visum_round_up(task.elements, 32), RECT_THREADS);
+    rect_stddev_args args = {task, .by_height = visum_make_divisor(task.height)};
+    const int64_t blocks = visum_plan_grid(&args.grid, task.elements, stacks,
+                                           (visum_size){threads, 1}, task.dst.batch);
     visum_launch(call, &visum_module_rect_stddev, narrow ? "rect_stddev_32" : "rect_stddev_64",
-                 (visum_grid){task.dst.batch * stacks * across, (int)threads}, &args);
+                 (visum_grid){blocks, threads}, &args);
 }
 
 static visum_status check(const visum_image *const *inputs, const void *options)

@@ -35,11 +35,15 @@ VISUM_INLINE double rect_total(uint64_t bottom_edge, uint64_t top_edge, visum_ty
                                : (double)total;
 }
 
+/* Spreads are held above this. Its root is 0 in f32, and a GPU is slow to take that of 0 itself. */
+#define RECT_LEAST_SPREAD 0x1p-900
+
 /* For tables of integers `spread` is exact up to 2^53, so a flat rectangle gives exactly 0. */
 VISUM_INLINE float rect_deviation(const rect_stddev_task *task, double sum, double squares)
 {
     const double spread = task->area * squares - sum * sum;
-    return (float)(visum_sqrtd(spread < 0 ? 0 : spread) * task->inverse_area);
+    return (float)(visum_sqrtd(spread < RECT_LEAST_SPREAD ? RECT_LEAST_SPREAD : spread) *
+                   task->inverse_area);
 }
 
 VISUM_INLINE double rect_total_at(const rect_stddev_task *task, const rect_table *table,
@@ -64,12 +68,14 @@ VISUM_INLINE void rect_stddev_at(const rect_stddev_task *task, int64_t image, in
                        rect_total_at(task, &task->squares, image, y, element));
 }
 
-/* On the GPU a thread takes a stack of rectangles, each on top of the next, which share edges. */
-enum { RECT_THREADS = 256, RECT_STACK = 4 };
+/* On the GPU a thread takes a stack of rectangles, each on top of the next, which share edges.
+ * Where both tables have 32 bits, its registers hold a taller one. */
+enum { RECT_THREADS = 128, RECT_STACK = 4, RECT_TALL_STACK = 6 };
 
 typedef struct rect_stddev_args {
     rect_stddev_task task;
-    uint32_t blocks_across, stacks; /* in each image */
+    tile_grid grid; /* of elements by stacks */
+    visum_divisor by_height;
 } rect_stddev_args;
 
 typedef struct rect_stddev_plan {

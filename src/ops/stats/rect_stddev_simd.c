@@ -70,7 +70,7 @@ static void measure_row(const rect_stddev_task *task, int64_t image, int64_t y)
         find_totals(of_squares, i, squares);
         for (int64_t half = 0; half < 2; half++) {
             const vf64 spread = area * squares[half] - sums[half] * sums[half];
-            vf64_store(spreads + half * LANES64, (vf64)((vs64)spread & ~(spread < 0)));
+            vf64_store(spreads + half * LANES64, (vf64)((vs64)spread & ~(spread <= 0)));
         }
         /* Compilers make vector roots of this loop, if it is not unrolled first. */
         VISUM_NO_UNROLL
