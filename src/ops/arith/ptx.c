@@ -195,6 +195,10 @@ static reg extract(kernel *k, const node *of, int lane, uint32_t upper)
     if (size == 4)
         return type == VISUM_U32 ? visum_ptx_op(&k->w, 'd', "cvt.u64.u32", "%s", word->name)
                                  : *word;
+    /* Products have a unit of their own, which integer nodes leave mostly idle. */
+    if (type == VISUM_U8 && !upper)
+        return visum_ptx_op(&k->w, 'r', "dp4a.u32.u32", "%s, 0x%x, 0", word->name,
+                            1U << byte % 4 * 8);
     return visum_ptx_op(&k->w, 'r', "prmt.b32", "%s, 0x%x, 0x%x", word->name, upper,
                         extension(byte % 4, size, type_is_signed(type)));
 }
@@ -212,14 +216,18 @@ static reg compute_in_run(kernel *k, const node *of, reg x, int lane)
     return visum_ptx_node(&k->w, of, x, k->y);
 }
 
-/* Elements come in the order of their bytes. */
-static void insert(kernel *k, reg *word, int byte, int size, reg element)
+/* Elements come in the order of their bytes, and lie in the range of their type. */
+static void insert(kernel *k, reg *word, int byte, visum_type type, reg element)
 {
+    const int size = visum_element_size(type);
     if (size == 8) {
         word[0] = visum_ptx_resize(&k->w, element, false);
         word[1] = visum_ptx_resize(&k->w, wide_by(k, "shr.u64", element, 32), false);
     } else if (byte == 0) {
         *word = element;
+    } else if (type == VISUM_U8) {
+        *word = visum_ptx_op(&k->w, 'r', "mad.lo.u32", "%s, 0x%x, %s", element.name, 1U << byte * 8,
+                             word->name);
     } else {
         const unsigned selector =
             size == 2 ? 0x5410 : (0x3210 & ~(15U << 4 * byte)) | 4U << 4 * byte;
@@ -246,8 +254,8 @@ static void compute_pixel(kernel *k, reg x, int lane)
         const int64_t byte =
             visum_max(lane, 0) * slot_pixel_bytes(code, slot) + code->stores[i].channel * size;
         if (lane >= 0)
-            insert(k, &k->results[slot - FIRST_RESULT_SLOT][byte / 4], (int)byte % 4, size,
-                   element);
+            insert(k, &k->results[slot - FIRST_RESULT_SLOT][byte / 4], (int)byte % 4,
+                   code->slots[slot].type, element);
         else
             visum_ptx_line(&k->w, "st.global.b%d [%s], %s;", 8 * size,
                            wide_by(k, "add.s64", k->pixels[slot], byte).name, element.name);
