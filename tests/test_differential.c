@@ -447,12 +447,22 @@ static int first_expression(void)
     return count;
 }
 
+static bool is_chosen(int op)
+{
+    return (!settings.op_name || strcmp(settings.op_name, tested_op(op)->info.name) == 0) &&
+           (settings.expression < 0 || op == first_expression() + settings.expression);
+}
+
 static void run_operations(void)
 {
+    int chosen = 0;
     for (present.op = 0; tested_op(present.op); present.op++)
-        if (!settings.op_name || strcmp(settings.op_name, tested_op(present.op)->info.name) == 0)
-            if (settings.expression < 0 || present.op == first_expression() + settings.expression)
-                run_chosen(tested_op(present.op));
+        if (is_chosen(present.op)) {
+            run_chosen(tested_op(present.op));
+            chosen++;
+        }
+    if (!chosen)
+        fail("the arguments choose no operation");
     if (!settings.op_name && is_gpu(&devices[device_count - 1]))
         launch_every_kernel();
 }
