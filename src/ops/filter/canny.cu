@@ -123,7 +123,7 @@ VISUM_KERNEL(canny_crests, canny_args, CANNY_THREADS, 8)
         args.strong[first_word + (visum_warp() * (CANNY_SIDE / WARPS) + visum_lane())] = strong;
     }
     if (visum_thread() == 0)
-        args.listed[visum_block()] = 0;
+        args.listed[visum_block()] = args.next[visum_block()] = 0;
 }
 
 /* From here on a warp takes a tile, and a lane one of its rows. */
