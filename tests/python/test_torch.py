@@ -1,6 +1,5 @@
 """PyTorch, where it is installed."""
 
-import gc
 import weakref
 
 import pytest
@@ -139,10 +138,11 @@ def test_an_input_outlives_its_name(warm):
         torch.cuda._sleep(SLOW)
         mean = visum.mean_stddev(source).mean
     del source
-    gc.collect()
     # These would get its memory, since PyTorch does not know that the side stream uses it.
     others = [torch.full_like(tensor, 9) for _ in range(8)]
-    assert alive() is not None
+    is_held = alive() is not None
+    assert not side.query()
+    assert is_held
     visum.synchronize()
     assert (alive(), mean.item(), len(others)) == (None, 5, 8)
 
