@@ -91,4 +91,4 @@ def chart(page: str) -> str:
 
 
 if __name__ == "__main__":
-    (DOCS / "speed.svg").write_text(chart((DOCS / "performance.md").read_text()))
+    (DOCS / "speed.svg").write_text(chart((DOCS / "performance.md").read_text("utf-8")), "utf-8")

@@ -7,7 +7,7 @@ from pathlib import Path
 from visum import _table, _visum
 
 ROOT = Path(__file__).parent.parent
-HEADERS = {path.name: path.read_text() for path in (ROOT / "include/visum").glob("*.h")}
+HEADERS = {path.name: path.read_text("utf-8") for path in (ROOT / "include/visum").glob("*.h")}
 # Operations whose front ends are written by hand, since they take or give lists.
 BY_HAND = {
     "detect": "Cascade.detect",
@@ -109,4 +109,4 @@ def reference() -> str:
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(reference())
+    Path(sys.argv[1]).write_text(reference(), "utf-8")

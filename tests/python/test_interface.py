@@ -22,4 +22,4 @@ def test_the_interface_is_as_recorded(facts, name):
 
 def test_the_reference_is_up_to_date():
     written = runpy.run_path(str(ROOT / "scripts/write_reference.py"))["reference"]()
-    assert (ROOT / "docs/reference.md").read_text() == written, "run `make docs`"
+    assert (ROOT / "docs/reference.md").read_text("utf-8") == written, "run `make docs`"
