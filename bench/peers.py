@@ -34,6 +34,7 @@ class Peer:
     for_compiler: Function | None = None  # a form that torch.compile does better with
     same_result: bool = True  # false where visum's result differs by design
     takes_batch: bool = False  # for PyTorch: the images come one above another, in one array
+    can_replay: bool = True  # for PyTorch: false if it reads a result back, which no graph can
     arrange: Callable[[Arrays], Arrays] = list  # both its results and visum's, before they compare
 
 
@@ -116,6 +117,7 @@ OPENCV |= {name: Peer(function) for name, function in stats_peers.OPENCV.items()
 TORCH |= {name: Peer(function) for name, function in stats_peers.TORCH.items()}
 OPENCV |= {name: Peer(function) for name, function in scan_peers.OPENCV.items()}
 TORCH |= {name: Peer(function) for name, function in scan_peers.TORCH.items()}
+TORCH["compact"] = Peer(scan_peers.torch_compact, can_replay=False)
 OPENCV |= {name: Peer(function) for name, function in image_peers.OPENCV.items()}
 TORCH["preprocess"] = Peer(image_peers.torchvision_preprocess, takes_batch=True)
 OPENCV |= {

@@ -70,5 +70,4 @@ OPENCV: dict[str, Function] = {"integral": opencv_integral}
 TORCH: dict[str, Function] = {
     "integral": torch_integral,
     "rect_stddev": torch_rect_stddev,
-    "compact": torch_compact,
 }

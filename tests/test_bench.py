@@ -119,3 +119,14 @@ def test_verdicts(changes, peer, gpu, expected):
     own |= {"to_host": 20, "host_target": 25, "inputs": [{"shape": [1, 2160, 3840, 1]}]}
     row = run.Row(own | changes, {"NPP": peer_timing.Timing(peer, True)})
     assert run.gpu_verdict(row, gpu) == expected
+
+
+@pytest.mark.parametrize(
+    ("operation", "timed"), [("integral", {"torch", "compiled"}), ("compact", {"torch"})]
+)
+def test_only_what_a_graph_can_hold_is_compiled(monkeypatch, operation, timed):
+    for name in ("time_eager", "time_compiled"):
+        monkeypatch.setattr(run, name, lambda *_: peer_timing.Timing(1, True))
+    row = run.Row({"operation": operation})
+    run.add_torch(row, peer_timing.Case([], [], {}, 1, 0), None, compiles=True)
+    assert set(row.peers) == timed
