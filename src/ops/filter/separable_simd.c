@@ -12,12 +12,22 @@ typedef struct row_pass {
     uint8_t *sums;        /* of the columns, from the first that a window reaches */
     uint8_t *spare;
     int64_t elements, left_elements;
+    const uint8_t *second_row; /* NULL for a step of 1 */
+    uintptr_t next_results;
 } row_pass;
 
 /* Where a loop's turn at `i` starts: the last may go over some elements again. */
 VISUM_INLINE int64_t turn_start(const row_pass *pass, int64_t i, int64_t lanes)
 {
     return visum_min(i, visum_max(pass->elements, SEPARABLE_BLOCK) - lanes);
+}
+
+/* With a step of 2 the next results need two new rows, and the pass down the columns asks for only
+ * the first. */
+VISUM_INLINE void prefetch_second_row(const row_pass *pass, int64_t offset, int64_t size)
+{
+    if (pass->second_row)
+        prefetch_bytes((uintptr_t)pass->second_row, offset, size);
 }
 
 VISUM_INLINE void extend_sums(const row_pass *pass, const void *outside, int64_t size)
@@ -61,12 +71,12 @@ VISUM_INLINE void sum_float_row(const row_pass *pass, uint8_t *dst, visum_type t
     const separable_filter *filter = pass->work->filter;
     const float scale = filter->finish.scale, delta = filter->finish.delta;
     const int64_t channels = pass->frame->channels, count = pass->elements,
-                  stride = pass->frame->dst.row_stride;
+                  size = visum_sample_size(type), halves = filter->step - 1;
     for (int64_t i = 0; i < count; i += (int64_t)WIDE * LANES32) {
         const float *from = (const float *)pass->sums + i;
         vf32 sum[WIDE] = {{0}};
-        prefetch_bytes((uintptr_t)dst, stride + i * visum_sample_size(type),
-                       (int64_t)WIDE * LANES32 * visum_sample_size(type));
+        prefetch_bytes(pass->next_results, i * size >> halves, size * WIDE * LANES32);
+        prefetch_second_row(pass, i * size, size * WIDE * LANES32);
         for (int32_t k = 0; k < pass->frame->width; k++, from += channels) {
             VISUM_UNROLL
             for (int64_t v = 0; v < WIDE; v++)
@@ -74,8 +84,8 @@ VISUM_INLINE void sum_float_row(const row_pass *pass, uint8_t *dst, visum_type t
         }
         VISUM_UNROLL
         for (int64_t v = 0; v < WIDE; v++)
-            vf32_store_samples(dst + (i + v * LANES32) * visum_sample_size(type), type,
-                               sum[v] * scale + delta, count - i - v * LANES32);
+            vf32_store_samples(dst + (i + v * LANES32) * size, type, sum[v] * scale + delta,
+                               count - i - v * LANES32);
     }
 }
 
@@ -152,6 +162,7 @@ static void filter_words(const row_pass *pass, uint8_t *dst)
     for (int64_t i = 0; i < elements; i += (int64_t)WIDE * LANES32) {
         const uint32_t *from = (const uint32_t *)pass->sums + i;
         vu32 sum[WIDE] = {{0}};
+        prefetch_second_row(pass, 2 * i, (int64_t)2 * WIDE * LANES32);
         for (int32_t k = 0; k < count; k++, from += channels) {
             VISUM_UNROLL
             for (int64_t v = 0; v < WIDE; v++)
@@ -249,6 +260,7 @@ VISUM_INLINE void sum_short_row(const row_pass *pass, uint8_t *restrict dst, int
     for (int64_t i = 0; i < elements; i += VECTOR_BYTES) {
         vu16 sum[SHORT_WIDE] = {vu16_splat((uint16_t)(divisor / 2)),
                                 vu16_splat((uint16_t)(divisor / 2))};
+        prefetch_second_row(pass, i, VECTOR_BYTES);
         for (int32_t k = 0; k < count; k++) {
             VISUM_UNROLL
             for (int64_t v = 0; v < SHORT_WIDE; v++)
@@ -492,13 +504,13 @@ void VISUM_SIMD(visum_separable_band)(const void *context, int64_t index, int wo
     const int64_t end = visum_min(first + work->band_rows, frame->dst.height),
                   step = work->filter->step;
     uint8_t *memory = work->memory + work->buffer_bytes * SEPARABLE_BUFFERS * worker;
-    const row_pass pass = {work,
-                           frame,
-                           (const uint8_t **)(memory + 2 * work->buffer_bytes),
-                           memory,
-                           memory + work->buffer_bytes,
-                           frame->src.width * frame->channels,
-                           frame->left * frame->channels};
+    row_pass pass = {work,
+                     frame,
+                     (const uint8_t **)(memory + 2 * work->buffer_bytes),
+                     memory,
+                     memory + work->buffer_bytes,
+                     frame->src.width * frame->channels,
+                     frame->left * frame->channels};
     memset(pass.sums, 0, (size_t)work->buffer_bytes);
     if (work->path == PATH_RUNNING) {
         filter_box_band(&pass, image, first, end);
@@ -508,6 +520,9 @@ void VISUM_SIMD(visum_separable_band)(const void *context, int64_t index, int wo
         uint8_t *dst = visum_row(&frame->dst, image, y);
         for (int32_t k = 0; k <= frame->height; k++) /* the last is only fetched ahead */
             pass.rows[k] = source_row(work, image, y * step - frame->top + k);
+        if (step == 2)
+            pass.second_row = source_row(work, image, 2 * y - frame->top + frame->height + 1);
+        pass.next_results = (uintptr_t)dst + (uintptr_t)frame->dst.row_stride;
         paths[work->path](&pass, step == 1 ? dst : pass.spare);
         if (step == 2)
             keep_even_pixels(dst, pass.spare, frame->dst.width, frame_pixel_bytes(frame));
