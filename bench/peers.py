@@ -34,7 +34,7 @@ class Peer:
     for_compiler: Function | None = None  # a form that torch.compile does better with
     same_result: bool = True  # false where visum's result differs by design
     takes_batch: bool = False  # for PyTorch: the images come one above another, in one array
-    can_replay: bool = True  # for PyTorch: false if it reads a result back, which no graph can
+    compiles: bool = True  # for PyTorch: false for a peer that is only timed eagerly
     arrange: Callable[[Arrays], Arrays] = list  # both its results and visum's, before they compare
 
 
@@ -117,16 +117,18 @@ OPENCV |= {name: Peer(function) for name, function in stats_peers.OPENCV.items()
 TORCH |= {name: Peer(function) for name, function in stats_peers.TORCH.items()}
 OPENCV |= {name: Peer(function) for name, function in scan_peers.OPENCV.items()}
 TORCH |= {name: Peer(function) for name, function in scan_peers.TORCH.items()}
-TORCH["compact"] = Peer(scan_peers.torch_compact, can_replay=False)
+TORCH["compact"] = Peer(scan_peers.torch_compact, compiles=False)  # it reads a count back
 OPENCV |= {name: Peer(function) for name, function in image_peers.OPENCV.items()}
-TORCH["preprocess"] = Peer(image_peers.torchvision_preprocess, takes_batch=True)
+TORCH["preprocess"] = Peer(image_peers.torchvision_preprocess, takes_batch=True, compiles=False)
 OPENCV |= {
     "detect": Peer(box_peers.opencv_detect, arrange=box_peers.boxes_in_order),
     "group_rectangles": Peer(box_peers.opencv_group_rectangles),
     "non_max_suppression": Peer(box_peers.opencv_non_max_suppression),
     "draw_rectangles": Peer(box_peers.opencv_draw_rectangles),
 }
-TORCH["non_max_suppression"] = Peer(box_peers.torchvision_non_max_suppression, takes_batch=True)
+TORCH["non_max_suppression"] = Peer(
+    box_peers.torchvision_non_max_suppression, takes_batch=True, compiles=False
+)
 OPENCV |= {
     "optical_flow": Peer(flow_peers.optical_flow, same_result=False),
     "warp_flow": Peer(flow_peers.warp_flow),

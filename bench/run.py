@@ -115,7 +115,7 @@ def add_torch(row: Row, case: Case, method: Method, compiles: bool) -> None:
         return
     try:
         row.peers["torch"] = time_eager(peer, case, method)
-        if compiles and peer.can_replay and not peer.takes_batch:
+        if compiles and peer.compiles:
             row.peers["compiled"] = time_compiled(peer, case, method)
     except (ImportError, *REFUSALS) as error:
         print(f"PyTorch refused {row.name}: {str(error).splitlines()[0]}", file=sys.stderr)

@@ -122,9 +122,10 @@ def test_verdicts(changes, peer, gpu, expected):
 
 
 @pytest.mark.parametrize(
-    ("operation", "timed"), [("integral", {"torch", "compiled"}), ("compact", {"torch"})]
+    ("operation", "timed"),
+    [("integral", {"torch", "compiled"}), ("compact", {"torch"}), ("preprocess", {"torch"})],
 )
-def test_only_what_a_graph_can_hold_is_compiled(monkeypatch, operation, timed):
+def test_some_peers_are_only_timed_eagerly(monkeypatch, operation, timed):
     for name in ("time_eager", "time_compiled"):
         monkeypatch.setattr(run, name, lambda *_: peer_timing.Timing(1, True))
     row = run.Row({"operation": operation})
