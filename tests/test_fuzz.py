@@ -74,6 +74,11 @@ def cascade_seeds():
     return [*(text.encode() for text in texts), gzip.compress(LBP.encode(), mtime=0)]
 
 
+def expression_seeds():
+    extreme_doubles = b"\xf7\3\6sum(a), b"
+    return [*(b"\0\3\6" + text.encode() for text in EXPRESSIONS), extreme_doubles]
+
+
 # The program, the runs of a short test, and the seeds.
 TARGETS = {
     "pnm": ("photo", 20000, pnm_seeds()),
@@ -82,7 +87,7 @@ TARGETS = {
     "metadata": ("photo", 5000, metadata_seeds()),
     "y4m": ("y4m", 20000, y4m_seeds()),
     "cascade": ("cascade", 5000, cascade_seeds()),
-    "expression": ("expression", 3000, [b"\0\3\6" + text.encode() for text in EXPRESSIONS]),
+    "expression": ("expression", 3000, expression_seeds()),
     "arguments": ("arguments", 3000, [bytes([op, op]) + bytes(100) for op in range(128)]),
 }
 
