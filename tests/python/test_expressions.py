@@ -175,6 +175,56 @@ def test_reductions_of_nan_and_of_nothing(place):
     assert visum.evaluate("sum(a)", a=np.int32([2_000_000_000] * 5), device=place) == 10**10
 
 
+LARGEST = np.finfo("f8").max
+
+
+@pytest.mark.parametrize("repeats", [1, 2**17])
+@pytest.mark.parametrize(
+    ("values", "total", "mean"),
+    [
+        ([2.0**1023, 2.0**1023, -(2.0**1023), -(2.0**1023)], 0, 0),
+        ([3 * 2.0**1022, 2.0**1023], LARGEST, 5 * 2.0**1021),
+        ([-LARGEST, -LARGEST], -LARGEST, -LARGEST),
+        ([LARGEST, LARGEST, -np.inf], -np.inf, -np.inf),
+        ([np.inf, -np.inf], np.nan, np.nan),
+        ([LARGEST, LARGEST, np.nan], np.nan, np.nan),
+    ],
+)
+def test_sums_of_floats_do_not_overflow_on_the_way(place, values, repeats, total, mean):
+    image = np.repeat([values], repeats, axis=1)
+    results = visum.evaluate("sum(a), mean(a)", a=image, device=place)
+    np.testing.assert_allclose(results, [[total], [mean]], rtol=1e-11)
+
+
+def test_each_channel_of_each_image_has_its_own_range(place):
+    """With the most results that there can be, so that every sum needs its spare."""
+    units = np.ldexp(1.0, [[1020, -1074, 0, 1019, 1018], [0, 1020, 1019, -1074, 3]])
+    factors = np.repeat([7, 1, -7, 2], 1024).reshape(64, 64)
+    factors[0, 0] += 5
+    images = factors[..., None] * units[:, None, None]
+    text = ", ".join(["sum(a), mean(a), sum(-a), mean(-a)"] * 2)
+    results = visum.evaluate(text, a=images, mask=abs(factors) > 2, layout="nhwc", device=place)
+    expected = [5 * units, 5 / 2048 * units, -5 * units, -5 / 2048 * units]
+    assert_same(results, expected * 2)
+
+
+@pytest.mark.parametrize("shape", [(1, 3), (301, 703)])
+@pytest.mark.parametrize("span", [(-(2**63), 2**63), (2**62, 2**63), (-(2**63), -(2**62)), (-9, 9)])
+def test_sums_of_integers_saturate_and_their_means_do_not(place, shape, span):
+    image = np.random.default_rng(0).integers(*span, shape)
+    exact = sum(image.ravel().tolist())
+    total, mean = visum.evaluate("sum(a), mean(a)", a=image, device=place)
+    assert total.item() == min(max(exact, -(2**63)), 2**63 - 1)
+    assert mean.item() == pytest.approx(exact / image.size, rel=1e-15)
+
+
+def test_sums_of_integers_are_exact_though_they_wrap_on_the_way(place):
+    image = np.int32([[2**31 - 1] * 5000 + [1 - 2**31] * 5000 + [3]])
+    total, mean = visum.evaluate("sum(a * abs(a)), mean(a * a)", a=image, device=place)
+    assert total.item() == 9
+    assert mean.item() == pytest.approx(((2**31 - 1) ** 2 * 10_000 + 9) / 10_001, rel=1e-15)
+
+
 @pytest.mark.parametrize("shape", [(70_000, 2, 3, 1), (1, 1, 3_000_000, 1)])
 def test_many_images_and_long_rows(place, shape):
     image = picture(*shape)

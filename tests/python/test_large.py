@@ -87,6 +87,8 @@ def test_statistics():
     image = rows.repeat(BANDS, 1, 1)
     total = rows.sum().item() * BANDS
     assert visum.sum(image).item() == visum.evaluate("sum(a)", a=image).item() == total
+    wrapping = visum.evaluate("mean((a + 256) * 0x800000)", a=image).item()
+    assert wrapping == pytest.approx((total / ELEMENTS + 256) * 0x800000, rel=1e-14)
     assert visum.norm(image, kind="l1").item() == total
     assert visum.count_nonzero(image).item() == ELEMENTS
     assert torch.equal(visum.histogram(image), visum.histogram(rows) * BANDS)

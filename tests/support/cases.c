@@ -21,6 +21,7 @@ static const char *const expressions[] = {
     "sum(abs(s16(a) - s16(b)) > 25), mean(s32(a)), count(b)",
     "max(u8(b), abs(s16(a))), min(min(u8(a), ~s16(b)), 9), min(-s16(a)), max(~s16(b))",
     "min(a + 0.0), max(s32(b)), sum(f32(u8(a))), u8(a)",
+    "mean(s64(a) << 55), sum(s64(b) << 50), mean(f64(s8(a)) * 7.022238808055922e305)",
 };
 
 static const visum_op_def *const unlisted[] = {

@@ -1,4 +1,5 @@
-/* Combines the partial results of an expression's reductions. A block has one fold of one image. */
+/* Combines the partial results of an expression's reductions. A block has one result of one image.
+ */
 #include "cuda/device.h"
 #include "ops/arith/folds.h"
 
@@ -15,12 +16,11 @@ VISUM_INLINE number fold_warp(fold_kind kind, bool is_real, number total)
 
 /* The first thread gets the result. */
 VISUM_INLINE number fold_block(const finish_args *args, int32_t image, int32_t index,
-                               number *of_warps)
+                               fold_kind kind, bool is_real, number *of_warps)
 {
-    const fold_kind kind = args->folds[index].how.kind;
-    const bool is_real = args->folds[index].how.is_real;
     const number own = fold_warp(
-        kind, is_real, fold_parts(args, image, index, visum_thread(), visum_block_threads()));
+        kind, is_real,
+        fold_parts(args, image, index, kind, is_real, visum_thread(), visum_block_threads()));
     if (visum_lane() == 0)
         of_warps[visum_warp()] = own;
     visum_barrier();
@@ -32,14 +32,17 @@ VISUM_INLINE number fold_block(const finish_args *args, int32_t image, int32_t i
 
 VISUM_KERNEL(expression_finish, finish_args, FINISH_THREADS, 1)
 {
-    const int32_t image = visum_block() / args.fold_count, index = visum_block() % args.fold_count;
-    if (index == args.count_fold)
-        return;
+    const int32_t image = visum_block() / args.result_folds,
+                  index = visum_block() % args.result_folds;
+    const fold how = args.folds[index].how;
     number *shared = (number *)visum_shared();
-    const number total = fold_block(&args, image, index, shared);
-    const int64_t count = args.count_fold < 0
-                              ? args.pixels
-                              : fold_block(&args, image, args.count_fold, shared + 32).whole;
+    const number total = fold_block(&args, image, index, how.kind, how.is_real, shared);
+    const double spare =
+        how.spare ? fold_block(&args, image, how.spare, FOLD_SUM, true, shared + 32).real : 0;
+    const int64_t count =
+        args.count_fold < 0
+            ? args.pixels
+            : fold_block(&args, image, args.count_fold, FOLD_SUM, false, shared + 64).whole;
     if (visum_thread() == 0)
-        fold_store(&args, image, index, total, count);
+        fold_store(&args, image, index, fold_result(how, total, spare, count));
 }

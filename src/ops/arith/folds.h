@@ -5,7 +5,11 @@
 
 #include "core/portable.h"
 
-enum { MAX_FOLDS = 33, FINISH_THREADS = 1024 };
+/* A fold for each channel of each result, a spare for each of those, and a count. */
+enum { MAX_RESULT_FOLDS = 32, MAX_FOLDS = 2 * MAX_RESULT_FOLDS + 1, FINISH_THREADS = 1024 };
+
+/* A sum that may overflow has a spare: the f64 sum of its values over this, which cannot. */
+#define SPARE_UNIT 0x1p64
 
 typedef enum fold_kind { FOLD_SUM, FOLD_MIN, FOLD_MAX } fold_kind;
 
@@ -14,22 +18,23 @@ typedef union number {
     double real;
 } number;
 
-/* One channel of one reduction. */
+/* One channel of one reduction; or the count of a mask's pixels, or a spare, with no output. */
 typedef struct fold {
     fold_kind kind;
     bool is_real, is_mean;
-    int32_t node, output, channel; /* the count of a mask's pixels has no output: -1 */
+    int16_t spare; /* that fold's number, or 0 */
+    int32_t node, output, channel;
 } fold;
 
 typedef struct finish_args {
     const number *partials; /* by image, fold and part */
     int64_t parts, pixels;
-    int32_t fold_count, count_fold; /* the second is -1 if there is no mask */
+    int32_t fold_count, result_folds, count_fold; /* the last is -1 if there is no mask */
     struct {
         fold how;
         uint8_t *result;
         int64_t batch_stride;
-    } folds[MAX_FOLDS];
+    } folds[MAX_RESULT_FOLDS];
 } finish_args;
 
 /* Minimum and maximum skip NaN, so that is where they start. */
@@ -54,11 +59,9 @@ VISUM_INLINE number fold_combine(fold_kind kind, bool is_real, number a, number 
 }
 
 /* Every `step`th partial result, from `first` on. */
-VISUM_INLINE number fold_parts(const finish_args *args, int64_t image, int32_t index, int64_t first,
-                               int64_t step)
+VISUM_INLINE number fold_parts(const finish_args *args, int64_t image, int32_t index,
+                               fold_kind kind, bool is_real, int64_t first, int64_t step)
 {
-    const fold_kind kind = args->folds[index].how.kind;
-    const bool is_real = args->folds[index].how.is_real;
     const number *partials = args->partials + (image * args->fold_count + index) * args->parts;
     number total = fold_start(kind, is_real);
     for (int64_t part = first; part < args->parts; part += step)
@@ -66,15 +69,37 @@ VISUM_INLINE number fold_parts(const finish_args *args, int64_t image, int32_t i
     return total;
 }
 
-VISUM_INLINE void fold_store(const finish_args *args, int64_t image, int32_t index, number total,
-                             int64_t count)
+/* Of floats. Finite values give a finite result, which saturates if it must. */
+VISUM_INLINE double quotient_by_spare(double spare, double divisor)
 {
+    const double largest = 0x1.fffffffffffffp1023, result = spare / divisor * SPARE_UNIT;
+    if (visum_is_finite(result) || !visum_is_finite(spare))
+        return result;
+    return spare < 0 ? -largest : largest;
+}
+
+/* A sum of integers wraps around, and its spare tells how often. */
+VISUM_INLINE number fold_result(fold how, number total, double spare, int64_t count)
+{
+    const double divisor = how.is_mean ? (double)count : 1;
+    const double wraps =
+        how.spare && !how.is_real ? visum_rint(spare - (double)total.whole / SPARE_UNIT) : 0;
     if (!count)
         total.whole = 0;
-    else if (args->folds[index].how.is_mean)
+    else if (how.spare && how.is_real && !visum_is_finite(total.real))
+        total.real = quotient_by_spare(spare, divisor);
+    else if (how.is_mean)
         total.real =
-            (args->folds[index].how.is_real ? total.real : (double)total.whole) / (double)count;
-    *(int64_t *)(args->folds[index].result + image * args->folds[index].batch_stride) = total.whole;
+            (how.is_real ? total.real : wraps * SPARE_UNIT + (double)total.whole) / divisor;
+    else if (wraps != 0)
+        total.whole = wraps < 0 ? INT64_MIN : INT64_MAX;
+    return total;
+}
+
+VISUM_INLINE void fold_store(const finish_args *args, int64_t image, int32_t index, number result)
+{
+    *(int64_t *)(args->folds[index].result + image * args->folds[index].batch_stride) =
+        result.whole;
 }
 
 #endif

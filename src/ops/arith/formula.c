@@ -72,7 +72,7 @@ static void find_signature(signature *key, const formula *of, extent size)
     key->dtype = of->dtype;
     key->lettered = of->lettered;
     key->masked = of->mask ? PIXEL_MASK : NO_MASK;
-    key->is_huge = size.width > INT32_MAX || size.height > INT32_MAX;
+    key->is_huge = size.width * size.height > INT32_MAX;
     key->variable_count = (uint8_t)of->count;
     for (int i = 0; i < of->count; i++) {
         const visum_image *image = of->variables[i];
@@ -163,37 +163,44 @@ static void bind(program_args *args, const program *code, const formula *of,
     }
 }
 
+static void finish_image(const finish_args *args, int64_t image)
+{
+    const int64_t count =
+        args->count_fold < 0
+            ? args->pixels
+            : fold_parts(args, image, args->count_fold, FOLD_SUM, false, 0, 1).whole;
+    for (int i = 0; i < args->result_folds; i++) {
+        const fold how = args->folds[i].how;
+        const number total = fold_parts(args, image, i, how.kind, how.is_real, 0, 1);
+        const double spare =
+            how.spare ? fold_parts(args, image, how.spare, FOLD_SUM, true, 0, 1).real : 0;
+        fold_store(args, image, i, fold_result(how, total, spare, count));
+    }
+}
+
 static void finish_folds(visum_call *call, const program *code, const program_args *args,
                          const visum_image *results)
 {
     if (!code->fold_count || args->tallies || !visum_call_live(call))
         return;
-    finish_args finish = {args->partials, args->parts, args->width * args->height, code->fold_count,
-                          code->count_fold};
-    for (int i = 0; i < code->fold_count; i++) {
+    finish_args finish = {args->partials,   args->parts,        args->width * args->height,
+                          code->fold_count, code->result_folds, code->count_fold};
+    for (int i = 0; i < code->result_folds; i++) {
         const fold *how = &code->folds[i];
         finish.folds[i].how = *how;
-        if (how->output >= 0) {
-            finish.folds[i].result = visum_element_at(&results[how->output], 0, 0,
-                                                      code->key.first_channel + how->channel, 0);
-            finish.folds[i].batch_stride = results[how->output].batch_stride;
-        }
+        finish.folds[i].result = visum_element_at(&results[how->output], 0, 0,
+                                                  code->key.first_channel + how->channel, 0);
+        finish.folds[i].batch_stride = results[how->output].batch_stride;
     }
     if (call->gpu) {
-        const visum_grid grid = {args->batch * code->fold_count,
+        const visum_grid grid = {args->batch * code->result_folds,
                                  (int)visum_min(visum_round_up(args->parts, 32), FINISH_THREADS),
-                                 64 * sizeof(number)};
+                                 96 * sizeof(number)};
         visum_launch(call, &visum_module_expression_finish, "expression_finish", grid, &finish);
         return;
     }
-    for (int64_t image = 0; image < args->batch; image++) {
-        const int64_t count = code->count_fold < 0
-                                  ? finish.pixels
-                                  : fold_parts(&finish, image, code->count_fold, 0, 1).whole;
-        for (int i = 0; i < code->fold_count; i++)
-            if (i != code->count_fold)
-                fold_store(&finish, image, i, fold_parts(&finish, image, i, 0, 1), count);
-    }
+    for (int64_t image = 0; image < args->batch; image++)
+        finish_image(&finish, image);
 }
 
 /* Channels are written a few at a time, so the later ones would read what the earlier have stored.

@@ -288,12 +288,13 @@ static void add_fold(lowering *l, int result, int64_t channel)
     const bool is_real = domain_of(b, x) != WHOLE;
     l->made->results[result].is_reduction = true;
     l->made->results[result].type = is_real || of->kind == TERM_MEAN ? VISUM_F64 : VISUM_S64;
-    l->made->folds[l->made->fold_count++] = (fold){kind,
-                                                   is_real,
-                                                   of->kind == TERM_MEAN,
-                                                   is_real ? visum_build_real(b, x, DOUBLE) : x,
-                                                   result,
-                                                   (int32_t)(channel - l->made->key.first_channel)};
+    l->made->folds[l->made->fold_count++] =
+        (fold){kind,
+               is_real,
+               of->kind == TERM_MEAN,
+               .node = is_real ? visum_build_real(b, x, DOUBLE) : x,
+               result,
+               (int32_t)(channel - l->made->key.first_channel)};
 }
 
 /* The channels of a stack may be integers and floats, and its reduction has one type. */
@@ -310,6 +311,29 @@ static void unify_folds(lowering *l, int first)
     }
 }
 
+/* A real that was widened is far from the end of f64. */
+static bool sum_may_overflow(const lowering *l, const node *of)
+{
+    const int64_t safe = INT64_MAX / (l->made->key.is_huge ? VISUM_MAX_EXTENT : INT32_MAX);
+    return of->kind == WHOLE ? !node_within(of, -safe, safe) : of->op != OP_TO_REAL;
+}
+
+static void add_spares(lowering *l)
+{
+    builder *b = &l->nodes;
+    program *made = l->made;
+    made->first_spare = made->fold_count;
+    for (int i = 0; i < made->result_folds; i++) {
+        fold *how = &made->folds[i];
+        if (how->kind != FOLD_SUM || !sum_may_overflow(l, &b->nodes[how->node]))
+            continue;
+        const value x = visum_build_real(b, how->node, DOUBLE);
+        how->spare = (int16_t)made->fold_count;
+        made->folds[made->fold_count++] =
+            (fold){FOLD_SUM, .is_real = true, .node = times(b, x, real(b, x, 1 / SPARE_UNIT))};
+    }
+}
+
 static void lower_results(lowering *l)
 {
     program *made = l->made;
@@ -323,9 +347,11 @@ static void lower_results(lowering *l)
                                                                      : add_store)(l, i, channel);
         unify_folds(l, first_fold);
     }
+    made->result_folds = made->fold_count;
     made->count_fold = made->fold_count && made->key.masked ? made->fold_count : -1;
     if (made->count_fold >= 0)
-        made->folds[made->fold_count++] = (fold){FOLD_SUM, .node = is_counted(l), .output = -1};
+        made->folds[made->fold_count++] = (fold){FOLD_SUM, .node = is_counted(l)};
+    add_spares(l);
 }
 
 static void mark_live_nodes(program *made)

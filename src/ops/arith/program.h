@@ -133,7 +133,7 @@ enum { NO_MASK, PIXEL_MASK, SPREAD_MASK };
 typedef struct signature {
     int64_t first_channel;
     visum_type dtype;
-    uint8_t lettered, masked, is_huge, variable_count; /* is_huge: x or y may pass 2^31 */
+    uint8_t lettered, masked, is_huge, variable_count; /* is_huge: 2^31 pixels or more */
     struct {
         variable_form form;
         visum_type type;
@@ -171,7 +171,8 @@ typedef struct program {
         int64_t channel;
     } stores[EXPRESSION_MAX_RESULTS * PROGRAM_CHANNELS];
     fold folds[MAX_FOLDS];
-    int32_t scalar_count, store_count, fold_count, count_fold;
+    int32_t scalar_count, store_count, fold_count;
+    int32_t result_folds, count_fold, first_spare; /* the folds come in this order */
 
     struct {
         visum_type type;

@@ -423,9 +423,8 @@ static void write_totals(kernel *k, reg block)
     if (program_may_tally(code)) {
         branch_if(k, "setp.eq.s64", parameter(k, offsetof(program_args, tallies)), (reg){"0"},
                   "PARTIALS");
-        for (int i = 0; i < code->fold_count; i++)
-            if (i != code->count_fold)
-                add_to_tally(k, i);
+        for (int i = 0; i < code->result_folds; i++)
+            add_to_tally(k, i);
         visum_ptx_line(&k->w, "ret;\nPARTIALS:");
     }
     for (int i = 0; i < code->fold_count; i++) {

@@ -167,7 +167,8 @@ static void prepare_store(planner *p, value x, visum_type type)
 static void plan_results(planner *p)
 {
     const program *code = p->code;
-    for (int i = 0; i < code->fold_count; i++) {
+    /* The step of a sum finds its spare too. */
+    for (int i = 0; i < code->first_spare; i++) {
         const node *of = &code->nodes[code->folds[i].node];
         const visum_type type = lanes_for(of, of->low, of->high);
         add_step(p, (step){STEP_FOLD,
@@ -219,7 +220,7 @@ static void mark_needed(planner *p)
     const program *code = p->code;
     for (int i = 0; i < code->store_count; i++)
         p->values[code->stores[i].node].is_needed = true;
-    for (int i = 0; i < code->fold_count; i++)
+    for (int i = 0; i < code->first_spare; i++)
         p->values[code->folds[i].node].is_needed = true;
     for (value x = code->node_count - 1; x >= 0; x--) {
         const node *of = &code->nodes[x];

@@ -192,29 +192,56 @@ static void compute(const step *of, void *result, const void *a, const void *b, 
         loop_s64(of->kind, result, a, b, count);
 }
 
-/* In eight lanes, whatever the instruction set. */
+enum { FOLD_LANES = 8 }; /* whatever the instruction set */
+
 static number fold_doubles(fold_kind kind, const double *a, int64_t count)
 {
-    enum { LANES = 8 };
-    double lanes[LANES];
+    double lanes[FOLD_LANES];
     number total = fold_start(kind, true);
-    for (int k = 0; k < LANES; k++)
+    for (int k = 0; k < FOLD_LANES; k++)
         lanes[k] = total.real;
     int64_t i = 0;
-    for (; kind == FOLD_SUM && i + LANES <= count; i += LANES)
-        for (int k = 0; k < LANES; k++)
+    for (; kind == FOLD_SUM && i + FOLD_LANES <= count; i += FOLD_LANES)
+        for (int k = 0; k < FOLD_LANES; k++)
             lanes[k] += a[i + k];
-    for (; i + LANES <= count; i += LANES)
-        for (int k = 0; k < LANES; k++)
+    for (; i + FOLD_LANES <= count; i += FOLD_LANES)
+        for (int k = 0; k < FOLD_LANES; k++)
             lanes[k] = ((kind == FOLD_MIN ? a[i + k] < lanes[k] : a[i + k] > lanes[k]) |
                         __builtin_isnan(lanes[k]))
                            ? a[i + k]
                            : lanes[k];
-    for (int k = 0; k < LANES; k++)
+    for (int k = 0; k < FOLD_LANES; k++)
         total = fold_combine(kind, true, total, (number){.real = lanes[k]});
     for (; i < count; i++)
         total = fold_combine(kind, true, total, (number){.real = a[i]});
     return total;
+}
+
+/* A tile's share of a spare comes from its `sum`, unless that may have overflowed. */
+static double spare_of_doubles(const double *a, int64_t count, double sum)
+{
+    if (visum_is_finite(sum))
+        return sum / SPARE_UNIT;
+    double lanes[FOLD_LANES] = {0}, total = 0;
+    int64_t i = 0;
+    for (; i + FOLD_LANES <= count; i += FOLD_LANES)
+        for (int k = 0; k < FOLD_LANES; k++)
+            lanes[k] += a[i + k] / SPARE_UNIT;
+    for (int k = 0; k < FOLD_LANES; k++)
+        total += lanes[k];
+    for (; i < count; i++)
+        total += a[i] / SPARE_UNIT;
+    return total;
+}
+
+/* The sum of the upper halves cannot wrap, and what it leaves of `sum` is that of the lower. */
+static double spare_of_s64(const int64_t *a, int64_t count, int64_t sum)
+{
+    int64_t upper = 0;
+    for (int64_t i = 0; i < count; i++)
+        upper += a[i] >> 32;
+    const uint64_t lower = (uint64_t)sum - ((uint64_t)upper << 32);
+    return ((double)upper * 0x1p32 + (double)lower) / SPARE_UNIT;
 }
 
 /* The slots that a program uses, so that a tile need not look at the rest. */
@@ -252,6 +279,11 @@ static void run_fold(tile *t, const step *of, const void *a)
                         : of->type == VISUM_S64 ? fold_s64(how->kind, a, t->count)
                                                 : fold_doubles(how->kind, a, t->count);
     t->totals[of->channel] = fold_combine(how->kind, how->is_real, t->totals[of->channel], part);
+    if (how->spare)
+        t->totals[how->spare].real += how->is_real ? spare_of_doubles(a, t->count, part.real)
+                                      : of->type == VISUM_S64
+                                          ? spare_of_s64(a, t->count, part.whole)
+                                          : (double)part.whole / SPARE_UNIT;
 }
 
 static void gather(const step *of, void *result, const uint8_t *pixels, int64_t count)
