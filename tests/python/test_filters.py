@@ -1,5 +1,7 @@
 """Filters, against OpenCV and NumPy. The bounds are those of docs/filters.md."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import visum
@@ -57,6 +59,16 @@ def test_white_stays_white_where_sums_reach_32_bits(device, dtype):
         assert_same(visum.box_blur(white, size, device=device), white)
     for size, sigma in [(9, 0), (11, 0), (501, 300)]:
         assert_same(visum.gaussian_blur(white, size, sigma, device=device), white)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("box_blur", {"size": 3}), ("box_blur", {"size": (61, 8)}), ("pyr_down", {})],
+)
+def test_a_mean_of_large_floats_does_not_overflow_on_the_way(device, name, options):
+    image, large = 1 + 0.9 * noise("f4", 23, 70), np.float32(2**127)
+    blur = partial(getattr(visum, name), **options, device=device)
+    assert_same(blur(image * large), blur(image) * large)
 
 
 @pytest.mark.parametrize(("dtype", "bound"), [("u1", 1), ("u2", 1), ("f4", 1e-6)])

@@ -11,11 +11,29 @@ void visum_start_separable(separable_filter *filter, window_frame frame)
     filter->is_box = false;
 }
 
+/* Divides the taps by a power of two, which is exact, until their sum is under 1. Returns that
+ * power. */
+static float shrink_taps(float *taps, int32_t count)
+{
+    float sum = 0;
+    for (int32_t i = 0; i < count; i++)
+        sum += taps[i];
+    const float power = ldexpf(2, ilogbf(sum));
+    for (int32_t i = 0; i < count; i++)
+        taps[i] /= power;
+    return power;
+}
+
 void visum_divide_separable(separable_filter *filter, int64_t divisor)
 {
     const double reciprocal = 1 / (double)divisor;
-    filter->finish = (linear_finish){(float)reciprocal, 0,
-                                     filter->frame.type == VISUM_F32 ? 0 : divisor, reciprocal};
+    filter->finish = (linear_finish){(float)reciprocal, 0, divisor, reciprocal};
+    if (filter->frame.type != VISUM_F32)
+        return;
+    /* So that the sum of floats cannot overflow on the way to their mean. */
+    filter->finish.divisor = 0;
+    filter->finish.scale *= shrink_taps(filter->taps_x, filter->frame.width) *
+                            shrink_taps(filter->taps_y, filter->frame.height);
 }
 
 static uint32_t element_in_integers(const void *context, element_place at)

@@ -10,7 +10,7 @@ typedef struct separable_filter {
     window_frame frame;
     int32_t step; /* 1, or 2 to give only every other pixel of every other row */
     linear_finish finish;
-    bool is_box; /* every tap is 1 */
+    bool is_box; /* every tap is 1, if the sum is in integers */
     float taps_x[VISUM_MAX_WINDOW], taps_y[VISUM_MAX_WINDOW];
 } separable_filter;
 
@@ -18,7 +18,7 @@ typedef struct separable_filter {
 void visum_start_separable(separable_filter *filter, window_frame frame);
 
 /* Makes the result the sum over `divisor`: for integers exactly, which needs taps that are whole
- * and not negative. */
+ * and not negative. Set the taps first. */
 void visum_divide_separable(separable_filter *filter, int64_t divisor);
 
 /* On whatever the call runs on. */
