@@ -73,6 +73,14 @@ def test_normalize_is_opencvs(place, kind, dtype):
     np.testing.assert_allclose(visum.normalize(gray, mask, **options), expected, 0, margin)
 
 
+@pytest.mark.parametrize("unit", [2.0**1021, 1.0, 2.0**-1074])
+def test_normalize_takes_the_ends_of_f64(place, unit):
+    image = np.array([[-4, -2, 0, 4]]) * unit
+    assert_same(visum.normalize(image, kind="minmax", device=place), [[0, 0.25, 0.5, 1]])
+    assert_same(visum.normalize(image, kind="inf", device=place), [[-1, -0.5, 0, 1]])
+    np.testing.assert_allclose(visum.normalize(image, device=place), [[-2 / 3, -1 / 3, 0, 2 / 3]])
+
+
 @pytest.mark.parametrize(
     ("source", "dtype", "top"), [("u1", "u8", 255), ("u2", "u16", 65535), ("f4", "f32", 1)]
 )

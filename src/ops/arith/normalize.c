@@ -58,7 +58,8 @@ static bool is_short_integer(visum_type type)
     return !type_is_real(type) && visum_element_size(type) <= 2;
 }
 
-static void apply_map(visum_call *call, const visum_image *origins, const visum_image *gains)
+static void apply_map(visum_call *call, const visum_image *scales, const visum_image *origins,
+                      const visum_image *gains)
 {
     const visum_normalize_options *options = call->options;
     const visum_image *src = &call->in[0], *dst = &call->out[0];
@@ -67,12 +68,15 @@ static void apply_map(visum_call *call, const visum_image *origins, const visum_
     const visum_image base = visum_scalar(&lowest, 1);
     /* In f32, the ends of the range would miss their marks. */
     const bool is_coarse = is_short_integer(src->type) && is_short_integer(dst->type);
-    const formula map = {is_coarse ? "(f32(a) - f32(b)) * f32(c) + d" : "(f64(a) - b) * c + d",
+    const bool is_scaled = src->type == VISUM_F64;
+    const formula map = {is_coarse   ? "(f32(a) - f32(b)) * f32(c) + d"
+                         : is_scaled ? "(a * e - b) * c + d"
+                                     : "(f64(a) - b) * c + d",
                          true,
                          dst->type,
-                         4,
-                         {src, origins, gains, &base},
-                         {"src", "origin", "gain", "base"},
+                         4 + is_scaled,
+                         {src, origins, gains, &base, scales},
+                         {"src", "origin", "gain", "base", "scale"},
                          call->in[1].width ? &call->in[1] : NULL};
     visum_formula_run(call, &map, dst);
 }
@@ -80,9 +84,13 @@ static void apply_map(visum_call *call, const visum_image *origins, const visum_
 static void run_normalize(visum_call *call)
 {
     const visum_normalize_options *options = call->options;
-    const visum_image origins = scratch_rows(call, VISUM_F64, 1, 1),
+    const visum_image scales = scratch_rows(call, VISUM_F64, 1, 1),
+                      origins = scratch_rows(call, VISUM_F64, 1, 1),
                       gains = scratch_rows(call, VISUM_F64, 1, 1);
-    normalize_args args = {.batch = origins.batch, .origins = origins.data, .gains = gains.data};
+    normalize_args args = {.batch = origins.batch,
+                           .scales = scales.data,
+                           .origins = origins.data,
+                           .gains = gains.data};
     (options->kind == VISUM_NORMALIZE_MINMAX ? measure_range : measure_norm)(call, &args);
     if (call->gpu)
         visum_launch(call, &visum_module_normalize_map, "normalize_map",
@@ -90,7 +98,7 @@ static void run_normalize(visum_call *call)
                      &args);
     for (int64_t image = 0; !call->gpu && visum_call_live(call) && image < args.batch; image++)
         find_normalizing_map(&args, image);
-    apply_map(call, &origins, &gains);
+    apply_map(call, &scales, &origins, &gains);
 }
 
 static visum_status normalize_check(const visum_image *const *inputs, const void *given)

@@ -2,18 +2,19 @@
 #ifndef VISUM_OPS_ARITH_NORMALIZE_H
 #define VISUM_OPS_ARITH_NORMALIZE_H
 
-#include "core/portable.h"
+#include "ops/stats/moments.h"
 
 enum { NORMALIZE_THREADS = 128 };
 
-/* A value becomes (value - origin) * gain + base. Each pointer has an item for each image. */
+/* A value becomes (value * scale - origin) * gain + base. The scale keeps the range of f64 and the
+ * gain from overflowing; other types need none. Each pointer has an item for each image. */
 typedef struct normalize_args {
     const double *norms;            /* or NULL, and then: */
     const double *least, *greatest; /* of each channel */
     const int64_t *positions;       /* x and y of each channel's least; -1 if it has no value */
     int64_t channels, batch;
     double span; /* the norm, or the width of the range, that is wanted */
-    double *origins, *gains;
+    double *scales, *origins, *gains;
 } normalize_args;
 
 VISUM_INLINE void find_normalizing_map(const normalize_args *args, int64_t image)
@@ -27,8 +28,10 @@ VISUM_INLINE void find_normalizing_map(const normalize_args *args, int64_t image
         high = is_first || args->greatest[i] > high ? args->greatest[i] : high;
         is_first = false;
     }
-    args->origins[image] = low;
-    args->gains[image] = high == low ? 0 : args->span / (high - low);
+    const double scale = scale_of(range_of(-low > high ? low : high));
+    args->scales[image] = scale;
+    args->origins[image] = low * scale;
+    args->gains[image] = high == low ? 0 : args->span / (high * scale - low * scale);
 }
 
 #endif
