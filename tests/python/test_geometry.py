@@ -83,6 +83,20 @@ def test_proportions_are_kept_within_a_size(shape, size, expected):
     assert visum.resize(image, expected[::-1], keep_aspect=True).shape == expected
 
 
+@pytest.mark.parametrize("interpolation", ["linear", "cubic", "lanczos"])
+def test_floats_up_to_1e38_do_not_overflow(device, interpolation):
+    image = np.float32(1e38) * np.sign(noise("f4", 90, 90) - 0.5)
+    options = {"interpolation": interpolation, "device": device}
+    for result in [
+        visum.resize(image, scale=0.5, **options),
+        visum.resize(image, scale=1.7, **options),
+        visum.resize(image, scale=0.3, antialias=True, **options),
+        visum.warp_affine(image, [[1, 0, 0.5], [0, 1, 0.5]], **options),
+        visum.pyr_up(image, device=device),
+    ]:
+        assert np.isfinite(result).all()
+
+
 def test_a_scale_gives_a_rounded_size():
     assert visum.resize(picture(36, 90, 3), scale=0.3).shape == (11, 27, 3)
     assert visum.resize(picture(36, 90), scale=(2, 0.5)).shape == (18, 180)
