@@ -4,6 +4,7 @@ With VISUM_TEST_DEVICES=standin, the stand-in driver is on the library path, and
 use a GPU run. Otherwise those get a real GPU, or are skipped.
 """
 
+import gc
 import os
 
 import hypothesis
@@ -50,3 +51,11 @@ def place(request):
 @pytest.fixture(scope="session", params=["cpu", "cuda:0"])
 def device(request):
     return request.param if request.param == "cpu" else request.getfixturevalue("gpu")
+
+
+@pytest.fixture
+def no_collection():
+    """For tests that need a kernel to be still running, which a garbage collection may outlast."""
+    gc.disable()
+    yield
+    gc.enable()

@@ -28,7 +28,7 @@ def test_images_and_arrays_share_memory(real_gpu):
     assert_same(by_dlpack.get(), picture(3, 4))
 
 
-def test_work_is_queued_on_the_current_stream(real_gpu):
+def test_work_is_queued_on_the_current_stream(real_gpu, no_collection):
     """More streams come and go than visum keeps."""
     spin, array = cupy.RawKernel(SPIN, "spin"), cupy.zeros((10, 10), "f4")
     for turn in range(20):

@@ -87,7 +87,7 @@ def test_a_device_moves_a_tensor_there_and_back(real_gpu):
 
 
 @pytest.fixture
-def warm(real_gpu):
+def warm(real_gpu, no_collection):
     """A side stream, and zeros. Loading a kernel may wait, so each has been used once."""
     side, tensor = torch.cuda.Stream(), torch.zeros(10, 10, device=real_gpu)
     with torch.cuda.stream(side):
