@@ -120,6 +120,15 @@ VISUM_INLINE bool visum_is_finite(double x)
     return VISUM_MATH(fabs)(x) <= 1.7976931348623157e308;
 }
 
+/* By a positive factor. A finite value stays finite. */
+VISUM_INLINE double visum_scale_saturating(double value, double factor)
+{
+    const double largest = 0x1.fffffffffffffp1023, result = value * factor;
+    if (visum_is_finite(result) || !visum_is_finite(value))
+        return result;
+    return value < 0 ? -largest : largest;
+}
+
 VISUM_INLINE float visum_float_from_bits(uint32_t bits)
 {
     union {

@@ -196,8 +196,8 @@ def test_sums_of_floats_do_not_overflow_on_the_way(place, values, repeats, total
     np.testing.assert_allclose(results, [[total], [mean]], rtol=1e-11)
 
 
-def test_each_channel_of_each_image_has_its_own_range(place):
-    """With the most results that there can be, so that every sum needs its spare."""
+def test_each_channel_of_each_image_has_its_own_spare(place):
+    """With the most results that there can be, and large and tiny values side by side."""
     units = np.ldexp(1.0, [[1020, -1074, 0, 1019, 1018], [0, 1020, 1019, -1074, 3]])
     factors = np.repeat([7, 1, -7, 2], 1024).reshape(64, 64)
     factors[0, 0] += 5

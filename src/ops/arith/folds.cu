@@ -1,5 +1,4 @@
-/* Combines the partial results of an expression's reductions. A block has one result of one image.
- */
+/* Combines the partial results of an expression's reductions. A block has one result. */
 #include "cuda/device.h"
 #include "ops/arith/folds.h"
 

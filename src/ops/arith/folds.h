@@ -69,15 +69,6 @@ VISUM_INLINE number fold_parts(const finish_args *args, int64_t image, int32_t i
     return total;
 }
 
-/* Of floats. Finite values give a finite result, which saturates if it must. */
-VISUM_INLINE double quotient_by_spare(double spare, double divisor)
-{
-    const double largest = 0x1.fffffffffffffp1023, result = spare / divisor * SPARE_UNIT;
-    if (visum_is_finite(result) || !visum_is_finite(spare))
-        return result;
-    return spare < 0 ? -largest : largest;
-}
-
 /* A sum of integers wraps around, and its spare tells how often. */
 VISUM_INLINE number fold_result(fold how, number total, double spare, int64_t count)
 {
@@ -87,7 +78,7 @@ VISUM_INLINE number fold_result(fold how, number total, double spare, int64_t co
     if (!count)
         total.whole = 0;
     else if (how.spare && how.is_real && !visum_is_finite(total.real))
-        total.real = quotient_by_spare(spare, divisor);
+        total.real = visum_scale_saturating(spare / divisor, SPARE_UNIT);
     else if (how.is_mean)
         total.real =
             (how.is_real ? total.real : wraps * SPARE_UNIT + (double)total.whole) / divisor;

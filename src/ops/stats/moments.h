@@ -155,10 +155,7 @@ VISUM_INLINE void real_merge(real_moments *to, real_moments other)
 /* Rounding must not carry a result of finite values to infinity. */
 VISUM_INLINE double unscale(double value, int64_t range)
 {
-    const double largest = 0x1.fffffffffffffp1023, result = value * scale_of(RANGE_HUGE - range);
-    if (visum_is_finite(result) || !visum_is_finite(value))
-        return result;
-    return value < 0 ? -largest : largest;
+    return visum_scale_saturating(value, scale_of(RANGE_HUGE - range));
 }
 
 VISUM_INLINE mean_and_stddev real_finish(real_moments of, visum_type type)
