@@ -41,6 +41,7 @@ foreach(bytes 1 2 4)
         visum_add_kernels(${name}${bytes} core/${name}.cu KERNEL=${name}${bytes} PIECE_BYTES=${bytes})
     endforeach()
 endforeach()
+visum_add_kernels(decimate ops/layout/decimate.cu)
 visum_add_kernels(pad ops/layout/pad.cu)
 foreach(bits 16 32)
     visum_add_kernels(to_tensor_f${bits} ops/layout/to_tensor.cu

@@ -242,6 +242,37 @@ static void decimating_reads_nothing_between_rows(void **state)
     assert_ok(visum_image_free(&values));
 }
 
+/* Rows padded as a GPU's allocator pads them. */
+static guarded_image place_pitched(visum_stream *stream, const visum_image *shape,
+                                   const visum_image *contents)
+{
+    const visum_image parent = visum_dense_image(shape->type, visum_round_up(shape->width, 16),
+                                                 shape->height, shape->channels, shape->batch);
+    layout where = dense_layout(&parent);
+    where.view.width = shape->width;
+    return guarded_create(stream, &where, visum_stream_allocator(stream)->memory, contents);
+}
+
+static void every_other_pixel_of_aligned_rows(void **state)
+{
+    for (int i = 0; i < 4 * 34; i++) {
+        const int64_t width = 1 + i / 4 + (i % 5 ? 0 : 1600);
+        visum_image values = random_values(VISUM_U8, width, 1 + i % 7, 1 + i % 4, 1 + i % 3);
+        visum_image kept = values;
+        kept.width = visum_div_up(values.width, 2);
+        kept.height = visum_div_up(values.height, 2);
+        kept.pixel_stride *= 2;
+        kept.row_stride *= 2;
+        guarded_image src = place_pitched(*state, &values, &values);
+        guarded_image dst = place_pitched(*state, &kept, NULL);
+        assert_ok(visum_decimate(*state, &src.image, &dst.image, NULL));
+        assert_holds(&dst, &kept);
+        guarded_destroy(&src);
+        guarded_destroy(&dst);
+        assert_ok(visum_image_free(&values));
+    }
+}
+
 static void a_border_of_very_large_pixels(void **state)
 {
     visum_image values = random_values(VISUM_F64, 3, 2, 200, 1);
@@ -264,6 +295,7 @@ int main(void)
         cmocka_unit_test(rows_of_several_segments),
         cmocka_unit_test(a_batch_of_70000_and_a_row_of_3000000),
         cmocka_unit_test(decimating_reads_nothing_between_rows),
+        cmocka_unit_test(every_other_pixel_of_aligned_rows),
         cmocka_unit_test(a_border_of_very_large_pixels),
     };
     return run_on_each_device(tests);

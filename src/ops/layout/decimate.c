@@ -1,7 +1,10 @@
 #include <stddef.h>
 
 #include "core/move.h"
+#include "ops/layout/decimate.h"
 #include "ops/layout/layout.h"
+
+extern const visum_module visum_module_decimate;
 
 static int64_t row_step(const visum_decimate_options *options)
 {
@@ -19,6 +22,33 @@ static void decimate_reference(visum_call *call)
     copy_each_element(call, decimate_source);
 }
 
+static bool rows_are_aligned(const visum_image *image, int64_t bytes)
+{
+    const int64_t bits = (intptr_t)image->data | (image->height > 1 ? image->row_stride : 0) |
+                         (image->batch > 1 ? image->batch_stride : 0);
+    return visum_is_interleaved(image) && bits % bytes == 0;
+}
+
+/* Returns false, having done nothing, if the layouts do not suit. */
+static bool halve_rows_on_gpu(visum_call *call, const visum_image *src, const visum_image *dst)
+{
+    static const uint32_t selectors[] = {0x6420, 0x5410, 0x3210};
+    const int64_t pixel_bytes = visum_pixel_bytes(src);
+    if (4 % pixel_bytes || !rows_are_aligned(src, 16) || !rows_are_aligned(dst, DECIMATE_BYTES))
+        return false;
+    decimate_args args = {visum_view_of(src), visum_view_of(dst), visum_row_bytes(src),
+                          .pixel_bytes = (int32_t)pixel_bytes,
+                          .selector = selectors[pixel_bytes / 2]};
+    const int64_t tiles = visum_plan_grid(&args.tiles, visum_row_bytes(dst), dst->height,
+                                          (visum_size){DECIMATE_BYTES, DECIMATE_ROWS}, dst->batch);
+    if (tiles > INT32_MAX)
+        return false;
+    args.tile_count = (uint32_t)tiles;
+    visum_launch(call, &visum_module_decimate, "decimate2",
+                 (visum_grid){visum_div_up(tiles, DECIMATE_THREADS), DECIMATE_THREADS, 0}, &args);
+    return true;
+}
+
 /* Repacking may read the pixels that it skips, which a view of the others would forbid. */
 static void decimate(visum_call *call)
 {
@@ -27,6 +57,8 @@ static void decimate(visum_call *call)
     visum_image view = call->in[0];
     view.height = dst->height;
     view.row_stride *= dst->height > 1 ? row_step(options) : 0;
+    if (call->gpu && options->step == 2 && halve_rows_on_gpu(call, &view, dst))
+        return;
     if (options->step > 1 &&
         visum_repack(call, call->gpu, &(repack_request){&view, dst, 1, 1, .step = options->step}))
         return;
@@ -68,7 +100,8 @@ const visum_op_def visum_op_def_decimate = {
     .reference = decimate_reference,
     .cpu = decimate,
     .gpu = decimate,
-    .trials = (const char *const[]){"step=2..3", "step=1..9 step_y=1..3", NULL},
+    .trials =
+        (const char *const[]){"step=2..3", "step=2 step_y=1..3", "step=1..9 step_y=1..3", NULL},
     .bench = decimate_bench,
 };
 
