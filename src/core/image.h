@@ -59,6 +59,14 @@ static inline visum_view visum_view_of(const visum_image *image)
                         image->batch, image->row_stride, image->batch_stride};
 }
 
+/* Whether every row of every image starts at a multiple of `unit`, a power of two. */
+static inline bool visum_rows_are_aligned(const visum_view *view, int64_t unit)
+{
+    const int64_t row_stride = view->height > 1 ? view->row_stride : 0;
+    return !(((uintptr_t)view->data | (uintptr_t)(row_stride | view->batch_stride)) &
+             (uintptr_t)(unit - 1));
+}
+
 /* Whether the rows of each interleaved image follow one another with no gap. */
 static inline bool visum_rows_are_contiguous(const visum_image *image)
 {

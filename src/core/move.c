@@ -123,9 +123,8 @@ static chunked_rows chunk_rows(const visum_image *image)
 {
     chunked_rows rows = {.view = visum_view_of(image)};
     rows.view.width = visum_row_bytes(image);
-    const int64_t offsets = (intptr_t)image->data | (image->height > 1 ? image->row_stride : 0) |
-                            (image->batch > 1 ? image->batch_stride : 0);
-    rows.chunks_per_row = visum_div_up(rows.view.width + (offsets & 15 ? 15 : 0), 16);
+    const int64_t skew = visum_rows_are_aligned(&rows.view, 16) ? 0 : 15;
+    rows.chunks_per_row = visum_div_up(rows.view.width + skew, 16);
     rows.chunks = rows.chunks_per_row * image->height * image->batch;
     return rows;
 }

@@ -22,26 +22,20 @@ static void decimate_reference(visum_call *call)
     copy_each_element(call, decimate_source);
 }
 
-static bool rows_are_aligned(const visum_image *image, int64_t bytes)
-{
-    const int64_t bits = (intptr_t)image->data | (image->height > 1 ? image->row_stride : 0) |
-                         (image->batch > 1 ? image->batch_stride : 0);
-    return visum_is_interleaved(image) && bits % bytes == 0;
-}
-
 /* Returns false, having done nothing, if the layouts do not suit. */
 static bool halve_rows_on_gpu(visum_call *call, const visum_image *src, const visum_image *dst)
 {
     static const uint32_t selectors[] = {0x6420, 0x5410, 0x3210};
     const int64_t pixel_bytes = visum_pixel_bytes(src);
-    if (4 % pixel_bytes || !rows_are_aligned(src, 16) || !rows_are_aligned(dst, DECIMATE_BYTES))
+    if (4 % pixel_bytes || !visum_is_interleaved(src) || !visum_is_interleaved(dst))
         return false;
     decimate_args args = {visum_view_of(src), visum_view_of(dst), visum_row_bytes(src),
                           .pixel_bytes = (int32_t)pixel_bytes,
                           .selector = selectors[pixel_bytes / 2]};
     const int64_t tiles = visum_plan_grid(&args.tiles, visum_row_bytes(dst), dst->height,
                                           (visum_size){DECIMATE_BYTES, DECIMATE_ROWS}, dst->batch);
-    if (tiles > INT32_MAX)
+    if (tiles > INT32_MAX || !visum_rows_are_aligned(&args.src, 16) ||
+        !visum_rows_are_aligned(&args.dst, DECIMATE_BYTES))
         return false;
     args.tile_count = (uint32_t)tiles;
     visum_launch(call, &visum_module_decimate, "decimate2",

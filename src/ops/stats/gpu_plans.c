@@ -4,13 +4,6 @@
 
 enum { MAX_ROUNDS = 16, MARGIN_PIXELS = 4 };
 
-bool visum_rows_are_aligned(const visum_view *view, int64_t unit)
-{
-    const int64_t row_stride = view->height > 1 ? view->row_stride : 0;
-    return !(((uintptr_t)view->data | (uintptr_t)(row_stride | view->batch_stride)) &
-             (uintptr_t)(unit - 1));
-}
-
 int64_t visum_count_parts(const visum_call *call, int resident, int64_t rounds, int64_t peers)
 {
     const int64_t at_once = (int64_t)call->gpu->multiprocessors * resident;

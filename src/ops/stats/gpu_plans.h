@@ -7,9 +7,6 @@
 
 enum { WARP = 32 };
 
-/* Whether every row of every image starts at a multiple of `unit`, a power of two. */
-bool visum_rows_are_aligned(const visum_view *view, int64_t unit);
-
 /* Into how many blocks to cut work that one block would do in `rounds` rounds of loads, beside
  * `peers` - 1 other such pieces: enough to fill the GPU, and more if they would run long. */
 int64_t visum_count_parts(const visum_call *call, int resident, int64_t rounds, int64_t peers);
